@@ -1,0 +1,39 @@
+import type { Catalog, CatalogDiff } from "./types.js";
+
+export type McpCacheErrorCode =
+  | "invalid-options"
+  | "invalid-result"
+  | "limit-exceeded"
+  | "cursor-loop"
+  | "catalog-unstable"
+  | "catalog-changed"
+  | "unknown-tool"
+  | "invalid-arguments"
+  | "invalid-schema"
+  | "authority-changed"
+  | "store-failed";
+
+interface Details {
+  readonly cause?: unknown;
+  readonly catalog?: Catalog | undefined;
+  readonly diff?: CatalogDiff | undefined;
+}
+
+/** An error of the cache's own. Errors from `send` reach the caller unchanged. */
+export class McpCacheError extends Error {
+  override readonly name = "McpCacheError";
+  readonly code: McpCacheErrorCode;
+  /** With `catalog-changed`: the current catalog, to plan against. */
+  declare readonly catalog?: Catalog;
+  /** With `catalog-changed`, where the planned catalog is still known. */
+  declare readonly diff?: CatalogDiff;
+
+  constructor(code: McpCacheErrorCode, message: string, details: Details = {}) {
+    super(message);
+    this.code = code;
+    // Not enumerable, so that serialising the error does not log a user's tools.
+    for (const [name, value] of Object.entries(details)) {
+      if (value !== undefined) Object.defineProperty(this, name, { value });
+    }
+  }
+}

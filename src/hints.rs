@@ -1,0 +1,1 @@
+//! Which caching hints a server puts on a result.

@@ -1,0 +1,1 @@
+//! Rules for MCP over Streamable HTTP.
