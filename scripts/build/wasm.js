@@ -1,0 +1,50 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { root } from "../lib/paths.js";
+import { Failure, output, run, runPackage } from "../lib/process.js";
+import { WASM_TARGET } from "../setup/rust.js";
+import { step } from "./step.js";
+
+export const GENERATED = "pkg/wasm/generated";
+export const WASM_FILE = `${GENERATED}/core_bg.wasm`;
+
+/** Compiles the core, and leaves it in `GENERATED` with its glue and its types. */
+export async function buildWasm() {
+  const compiled = await compile();
+  await step(GENERATED, [compiled, "scripts/build/wasm.js", "package-lock.json"], async () => {
+    await run("wasm-bindgen", [
+      compiled,
+      ...["--target", "web", "--out-dir", GENERATED, "--out-name", "core"],
+      // Bundlers would follow the default path and emit a second copy of the module.
+      "--omit-default-module-path",
+    ]);
+    const passes = ["-O3", "--strip-debug", "--strip-producers"];
+    await runPackage("binaryen", "wasm-opt", [WASM_FILE, ...passes, "--output", WASM_FILE]);
+    writeBase64();
+  });
+}
+
+async function compile() {
+  // Panic locations would otherwise carry this machine's folders into the published module.
+  const cargoHome = process.env.CARGO_HOME ?? join(homedir(), ".cargo");
+  const remap = [`${cargoHome}=cargo`, `${output("rustc", ["--print", "sysroot"])}=rust`];
+  const flags = remap.map((paths) => `--remap-path-prefix=${paths}`);
+  const config = `target.${WASM_TARGET}.rustflags=${JSON.stringify(flags)}`;
+  // Asking for the cdylib alone matters: cargo skips link-time optimisation beside an rlib.
+  const artifact = ["--lib", "--crate-type", "cdylib", "--release", "--target", WASM_TARGET];
+  await run("cargo", ["rustc", "--quiet", ...artifact, "--config", config]);
+
+  const metadata = output("cargo", ["metadata", "--no-deps", "--format-version", "1"]);
+  if (!metadata) throw new Failure("`cargo metadata` failed");
+  return resolve(JSON.parse(metadata).target_directory, WASM_TARGET, "release", "mcp_cache.wasm");
+}
+
+function writeBase64() {
+  const text = readFileSync(join(root, WASM_FILE), "base64");
+  writeFileSync(join(root, GENERATED, "base64.js"), `export default "${text}";\n`);
+  writeFileSync(
+    join(root, GENERATED, "base64.d.ts"),
+    "declare const text: string;\nexport default text;\n",
+  );
+}
