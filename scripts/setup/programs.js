@@ -58,6 +58,19 @@ export async function setUpPrograms(names) {
   if (absent().length > 0) throw missing(absent());
 }
 
+/** Keeps Chromium off the network. Its sandbox stays on, except as root, where it cannot start. */
+export function chromiumFlags() {
+  return [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+    ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
+  ];
+}
+
 /** @param {Program} name */
 function find(name) {
   const program = PROGRAMS[name];
