@@ -1,0 +1,111 @@
+import { toRegExp } from "./keys.js";
+import { byteCap, type LocalStoreOptions } from "./options.js";
+import type { Row, Store } from "./store.js";
+
+/** Roughly what a map slot, an entry and an empty `Uint8Array` take on the heap. */
+const ROW_OVERHEAD = 256;
+/** More than one, so that the sweep outruns the writes. */
+const SWEPT_PER_WRITE = 4;
+
+interface Entry {
+  readonly value: Uint8Array;
+  readonly expires: number;
+}
+
+const sizeOf = (key: string, value: Uint8Array) => key.length + value.length + ROW_OVERHEAD;
+const groupOf = (key: string) => key.slice(0, key.lastIndexOf("/"));
+
+/** Rows under a byte cap. The least recently used go first, which spares tokens that are in use. */
+class Rows {
+  readonly #maxBytes: number;
+  readonly #byRecency = new Map<string, Entry>();
+  /** The keys of each `space/owner`, so that a logout does not visit other owners' rows. */
+  readonly #groups = new Map<string, Set<string>>();
+  #sweeper = this.#byRecency.entries();
+  #bytes = 0;
+
+  constructor(maxBytes: number) {
+    this.#maxBytes = maxBytes;
+  }
+
+  keys(group?: string): Iterable<string> {
+    return group === undefined ? this.#byRecency.keys() : (this.#groups.get(group) ?? []);
+  }
+
+  read(key: string): Uint8Array | undefined {
+    const entry = this.#byRecency.get(key);
+    if (entry === undefined) return undefined;
+    if (entry.expires <= Date.now()) {
+      this.remove(key);
+      return undefined;
+    }
+    this.#byRecency.delete(key);
+    this.#byRecency.set(key, entry);
+    this.#sweep(1);
+    return entry.value.slice();
+  }
+
+  write({ key, value, ttlMs }: Row): void {
+    this.remove(key);
+    this.#sweep(SWEPT_PER_WRITE);
+    const size = sizeOf(key, value);
+    if (size > this.#maxBytes) return;
+    for (const oldest of this.#byRecency.keys()) {
+      if (this.#bytes + size <= this.#maxBytes) break;
+      this.remove(oldest);
+    }
+    // Not `slice`, which on a Node `Buffer` shares memory.
+    this.#byRecency.set(key, { value: new Uint8Array(value), expires: Date.now() + ttlMs });
+    const group = groupOf(key);
+    this.#groups.set(group, (this.#groups.get(group) ?? new Set<string>()).add(key));
+    this.#bytes += size;
+  }
+
+  remove(key: string): void {
+    const entry = this.#byRecency.get(key);
+    if (entry === undefined) return;
+    this.#byRecency.delete(key);
+    this.#bytes -= sizeOf(key, entry.value);
+    const siblings = this.#groups.get(groupOf(key));
+    siblings?.delete(key);
+    if (siblings?.size === 0) this.#groups.delete(groupOf(key));
+  }
+
+  /** Visits the next few rows of an endless round, and drops those that have expired. */
+  #sweep(count: number): void {
+    for (let visited = 0; visited < count; visited++) {
+      const next = this.#sweeper.next();
+      if (next.done) this.#sweeper = this.#byRecency.entries();
+      else if (next.value[1].expires <= Date.now()) this.remove(next.value[0]);
+    }
+  }
+}
+
+/** A store in this process's memory. Caches that are given the same one share its rows. */
+export function memoryStore(options: LocalStoreOptions = {}): Store {
+  const rows = new Rows(byteCap("memoryStore", options));
+  return {
+    async get(keys) {
+      return keys.map((key) => rows.read(key));
+    },
+    async put(written) {
+      for (const row of written) rows.write(row);
+    },
+    async add(offered) {
+      return offered.map((row) => {
+        const held = rows.read(row.key);
+        if (held === undefined) rows.write(row);
+        return held ?? new Uint8Array(row.value);
+      });
+    },
+    async delete(keys) {
+      for (const key of keys) rows.remove(key);
+    },
+    async deleteMatching(pattern) {
+      const { space, owner } = pattern;
+      const group = space === undefined || owner === undefined ? undefined : `${space}/${owner}`;
+      const matcher = toRegExp(pattern);
+      for (const key of rows.keys(group)) if (matcher.test(key)) rows.remove(key);
+    },
+  };
+}
