@@ -1,14 +1,13 @@
 import { McpCacheError } from "../errors.js";
 import init, { initSync } from "./generated/core.js";
 
+/** A `WebAssembly.Module`: a type with no members, which Node's own types do not declare. */
+type CompiledModule = object;
+
+type Wasm = CompiledModule | ArrayBuffer | ArrayBufferView | Response | URL | string;
+
 /** The compiled module, its bytes, or where to fetch it. */
-export type WasmSource =
-  | WebAssembly.Module
-  | BufferSource
-  | Response
-  | URL
-  | string
-  | Promise<WebAssembly.Module | BufferSource | Response>;
+export type WasmSource = Wasm | Promise<Wasm>;
 
 let loading: Promise<void> | undefined;
 

@@ -2,8 +2,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { root } from "../lib/paths.js";
-import { Failure, output, run, runPackage } from "../lib/process.js";
-import { WASM_TARGET } from "../setup/rust.js";
+import { output, run, runPackage } from "../lib/process.js";
+import { cargo, WASM_TARGET } from "../setup/rust.js";
 import { step } from "./step.js";
 
 export const GENERATED = "pkg/wasm/generated";
@@ -35,8 +35,7 @@ async function compile() {
   const artifact = ["--lib", "--crate-type", "cdylib", "--release", "--target", WASM_TARGET];
   await run("cargo", ["rustc", "--quiet", ...artifact, "--config", config]);
 
-  const metadata = output("cargo", ["metadata", "--no-deps", "--format-version", "1"]);
-  if (!metadata) throw new Failure("`cargo metadata` failed");
+  const metadata = cargo(["metadata", "--no-deps", "--format-version", "1"]);
   return resolve(JSON.parse(metadata).target_directory, WASM_TARGET, "release", "mcp_cache.wasm");
 }
 

@@ -105,7 +105,11 @@ export async function handOver(file) {
  * @param {string[]} args
  */
 export function output(command, args) {
-  const { status, stdout } = spawnSync(command, args, { cwd: root, encoding: "utf8" });
+  const { status, stdout } = spawnSync(command, args, {
+    cwd: root,
+    encoding: "utf8",
+    maxBuffer: Infinity,
+  });
   return status === 0 ? stdout.trim() : undefined;
 }
 

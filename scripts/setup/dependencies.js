@@ -3,23 +3,30 @@ import { join } from "node:path";
 import { readJson, root } from "../lib/paths.js";
 import { announce, Failure, run } from "../lib/process.js";
 
-/** Installs the npm dependencies, unless those installed already match the lock file. */
-export async function setUpDependencies() {
-  if (matchesLockFile()) return;
+/**
+ * Installs a project's npm dependencies, unless those installed already match its lock file.
+ * @param {string} [project] a folder, relative to the root
+ * @param {string[]} [flags] the default keeps our own `prepare` from starting a second build
+ */
+export async function setUpDependencies(project = ".", flags = ["--ignore-scripts"]) {
+  const folder = join(root, project);
+  if (matchesLockFile(folder)) return;
   const npm = process.env.npm_execpath;
-  if (!npm) throw new Failure("The npm dependencies are missing or out of date. Run `npm ci`.");
+  if (!npm) throw new Failure(`The npm dependencies are out of date. Run \`npm ci\` in ${folder}`);
   announce("Installing the npm dependencies");
-  // No dependency needs its install script, and ours would start a second build.
-  const flags = ["--ignore-scripts", "--include=dev", "--no-audit", "--no-fund", "--no-dry-run"];
-  await run(process.execPath, [npm, "ci", ...flags], { chatter: true });
+  // npm hands its own settings down, so these undo a NODE_ENV=production or an `npm pack --dry-run`.
+  const always = ["--include=dev", "--no-dry-run", "--no-audit", "--no-fund"];
+  const args = [npm, "ci", "--prefix", folder, ...always, ...flags];
+  await run(process.execPath, args, { chatter: true });
 }
 
-function matchesLockFile() {
+/** @param {string} project */
+function matchesLockFile(project) {
   /** @type {Record<string, { version: string, optional?: boolean }>} */
-  const locked = readJson("package-lock.json").packages;
+  const locked = readJson(join(project, "package-lock.json")).packages;
   return Object.entries(locked).every(([folder, { version, optional }]) => {
     if (folder === "") return true;
-    const manifest = join(root, folder, "package.json");
-    return existsSync(manifest) ? readJson(manifest).version.includes(version) : optional;
+    const manifest = join(project, folder, "package.json");
+    return existsSync(manifest) ? readJson(manifest).version === version : optional;
   });
 }

@@ -65,6 +65,16 @@ export async function setUpWasmBindgen() {
   }
 }
 
+/**
+ * What a cargo command prints.
+ * @param {string[]} args
+ */
+export function cargo(args) {
+  const text = output("cargo", args);
+  if (text === undefined) throw new Failure(`\`cargo ${args.join(" ")}\` failed`);
+  return text;
+}
+
 function canBuildWasm() {
   const version = output("rustc", ["--version"])?.split(" ")[1];
   if (!version || version.localeCompare(oldestRust(), "en", { numeric: true }) < 0) return false;

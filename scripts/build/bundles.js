@@ -1,0 +1,98 @@
+import { chmodSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { readJson, root } from "../lib/paths.js";
+import { Failure } from "../lib/process.js";
+
+/** In the main entry's own chunk: loading its many modules would double a cold start in Node. */
+const INLINED = "@cfworker/json-schema";
+
+/**
+ * Builds all the JavaScript in `dist/`.
+ * @returns {Promise<string[]>} the files that went into it
+ */
+export async function buildBundles() {
+  const manifest = readJson("package.json");
+  const inputs = await Promise.all([library(manifest), standalone(), command(manifest)]);
+  return inputs.flat();
+}
+
+/**
+ * One file for each entry, and shared chunks, so that all entries use one core.
+ * @param {Record<"exports" | "imports" | "dependencies" | "devDependencies", object>} manifest
+ */
+function library({ exports, imports, dependencies, devDependencies }) {
+  /** @type {string[]} */
+  const targets = [...Object.values(exports), ...Object.values(imports)].flatMap((target) =>
+    typeof target === "string" ? [] : Object.values(target),
+  );
+  const packages = Object.keys({ ...dependencies, ...devDependencies });
+  const leftToHost = ["#wasm", "../core.wasm", "cloudflare:*"];
+  return bundle({
+    entryPoints: targets
+      .filter((file) => file.endsWith(".js"))
+      .map(sourceOf)
+      .filter(exists),
+    outbase: "pkg",
+    outdir: "dist",
+    splitting: true,
+    chunkNames: "chunks/[hash]",
+    platform: "neutral",
+    external: [...packages.filter((name) => name !== INLINED), ...leftToHost],
+  });
+}
+
+/** The main entry with no imports at all, for a page that has no bundler. */
+function standalone() {
+  if (!exists("pkg/index.ts")) return [];
+  return bundle({
+    entryPoints: ["pkg/index.ts"],
+    outfile: "dist/standalone.js",
+    alias: { "#wasm": "./pkg/wasm/inline.ts" },
+    minify: true,
+  });
+}
+
+/**
+ * The command carries its own MCP client, as `npx` installs no optional peer.
+ * @param {{ bin: { "mcp-cache": string } }} manifest
+ */
+async function command({ bin: { "mcp-cache": file } }) {
+  if (!exists(sourceOf(file))) return [];
+  const inputs = await bundle({
+    entryPoints: [sourceOf(file)],
+    outfile: file,
+    platform: "node",
+    // jsonc-parser's `main` is a UMD build that cannot be bundled.
+    mainFields: ["module", "main"],
+    external: ["#wasm"],
+    minifyWhitespace: true,
+    lineLimit: 120,
+    // The client starts stdio servers through CommonJS code, which requires Node's own modules.
+    banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
+  });
+  chmodSync(join(root, file), 0o755);
+  return inputs;
+}
+
+/** @param {import("esbuild").BuildOptions} options */
+async function bundle(options) {
+  // Not imported at the top: on a fresh clone, set-up has yet to install it.
+  const { build } = await import("esbuild");
+  const shared = { absWorkingDir: root, bundle: true, target: "es2022", tsconfigRaw: {} };
+  const { metafile } = await build({ ...shared, format: "esm", ...options, metafile: true }).catch(
+    () => {
+      throw new Failure("esbuild could not bundle pkg/");
+    },
+  );
+  return Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs));
+}
+
+/** @param {string} built a JavaScript file in `dist/` */
+function sourceOf(built) {
+  return built.replace(/^(\.\/)?dist\//, "pkg/").replace(/\.js$/, ".ts");
+}
+
+/** @param {string} file */
+function exists(file) {
+  return existsSync(join(root, file));
+}
