@@ -1,16 +1,21 @@
 import type { KeyPattern } from "./store.js";
 
-/** What every key that fits the pattern starts with: the range that an ordered store must search. */
+/** A key's `space/owner`. Stores keep a group's rows together, since a logout erases one group. */
+export function groupOf(key: string): string {
+  return key.slice(0, key.lastIndexOf("/"));
+}
+
+/** The group that holds every match, if the pattern names one. */
+export function onlyGroup({ space, owner }: KeyPattern): string | undefined {
+  return space === undefined || owner === undefined ? undefined : `${space}/${owner}`;
+}
+
+/** What every match starts with: the range that an ordered store must search. */
 export function commonStart({ space, owner, prefix }: KeyPattern): string {
   if (space === undefined) return "";
   return owner === undefined ? `${space}/` : `${space}/${owner}/${prefix}`;
 }
 
-/** The pattern as a glob. Keys have exactly two slashes, so a `*` cannot span segments. */
-export function toGlob({ space = "*", owner = "*", prefix }: KeyPattern): string {
-  return `${space}/${owner}/${prefix}*`;
-}
-
-export function toRegExp(pattern: KeyPattern): RegExp {
-  return new RegExp(`^${toGlob(pattern).replaceAll("*", "[^/]*")}$`);
+export function toRegExp({ space = "[^/]+", owner = "[^/]+", prefix }: KeyPattern): RegExp {
+  return new RegExp(`^${space}/${owner}/${prefix}`);
 }

@@ -1,4 +1,4 @@
-import { toRegExp } from "./keys.js";
+import { groupOf, onlyGroup, toRegExp } from "./keys.js";
 import { byteCap, type LocalStoreOptions } from "./options.js";
 import type { Row, Store } from "./store.js";
 
@@ -13,7 +13,6 @@ interface Entry {
 }
 
 const sizeOf = (key: string, value: Uint8Array) => key.length + value.length + ROW_OVERHEAD;
-const groupOf = (key: string) => key.slice(0, key.lastIndexOf("/"));
 
 /** Rows under a byte cap. The least recently used go first, which spares tokens that are in use. */
 class Rows {
@@ -50,10 +49,7 @@ class Rows {
     this.#sweep(SWEPT_PER_WRITE);
     const size = sizeOf(key, value);
     if (size > this.#maxBytes) return;
-    for (const oldest of this.#byRecency.keys()) {
-      if (this.#bytes + size <= this.#maxBytes) break;
-      this.remove(oldest);
-    }
+    if (this.#bytes + size > this.#maxBytes) this.#evictDownTo(this.#maxBytes - size);
     // Not `slice`, which on a Node `Buffer` shares memory.
     this.#byRecency.set(key, { value: new Uint8Array(value), expires: Date.now() + ttlMs });
     const group = groupOf(key);
@@ -69,6 +65,13 @@ class Rows {
     const siblings = this.#groups.get(groupOf(key));
     siblings?.delete(key);
     if (siblings?.size === 0) this.#groups.delete(groupOf(key));
+  }
+
+  #evictDownTo(limit: number): void {
+    for (const oldest of this.#byRecency.keys()) {
+      this.remove(oldest);
+      if (this.#bytes <= limit) return;
+    }
   }
 
   /** Visits the next few rows of an endless round, and drops those that have expired. */
@@ -102,10 +105,8 @@ export function memoryStore(options: LocalStoreOptions = {}): Store {
       for (const key of keys) rows.remove(key);
     },
     async deleteMatching(pattern) {
-      const { space, owner } = pattern;
-      const group = space === undefined || owner === undefined ? undefined : `${space}/${owner}`;
       const matcher = toRegExp(pattern);
-      for (const key of rows.keys(group)) if (matcher.test(key)) rows.remove(key);
+      for (const key of rows.keys(onlyGroup(pattern))) if (matcher.test(key)) rows.remove(key);
     },
   };
 }

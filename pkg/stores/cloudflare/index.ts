@@ -1,0 +1,2 @@
+export { McpCacheObject } from "./object.js";
+export { type DurableObjectStoreOptions, durableObjectStore, type ObjectBinding } from "./store.js";

@@ -1,0 +1,55 @@
+import assert from "node:assert/strict";
+import { after, before, describe, test } from "node:test";
+import { storeContract } from "mcp-cache/testing";
+import { until } from "../support/until.js";
+import { startWorkerd } from "../support/workerd.js";
+
+describe("durableObjectStore in workerd", () => {
+  let workerd;
+  before(async () => {
+    workerd = await startWorkerd({
+      entry: new URL("cloudflare.worker.js", import.meta.url),
+      durableObjects: { STORE: { className: "InspectedObject", useSQLite: true } },
+    });
+  });
+  after(() => workerd.dispose());
+
+  async function call(...action) {
+    const init = { method: "POST", body: JSON.stringify(action) };
+    const { result, error } = await (await workerd.dispatchFetch("http://worker/", init)).json();
+    if (error !== undefined) throw new Error(error);
+    return result;
+  }
+  const total = (counts) => counts.reduce((sum, count) => sum + count);
+
+  // First, because an object that has just swept waits a minute before it sweeps again.
+  test("an alarm removes expired rows that nobody asks for", async () => {
+    await call("put", ["brief/o/r1"]);
+    await call("put", ["brief/o/r2"], { ttlMs: 20 });
+    await until(async () => total(await call("rowsPerShard", "brief")) === 1);
+    assert.deepEqual(await call("held", ["brief/o/r1", "brief/o/r2"]), ["brief/o/r1"]);
+  });
+
+  for (const { name } of storeContract(() => assert.fail("the cases run in the worker"))) {
+    test(name, () => call("contract", name));
+  }
+
+  test("tenants spread over all objects", async () => {
+    const keys = Array.from({ length: 800 }, (_, tenant) => `spread/o${tenant}/t1`);
+    await call("put", keys);
+    const counts = await call("rowsPerShard", "spread");
+    assert.equal(total(counts), 800);
+    assert.ok(Math.min(...counts) > 0 && Math.max(...counts) < 100, `${counts}`);
+  });
+
+  test("values that together pass the limit of a message are written and read", async () => {
+    const keys = ["large/o/r1", "large/o/r2"];
+    await call("put", keys, { length: 17 * 1024 * 1024 });
+    assert.deepEqual(await call("held", [...keys, "large/o/r3"]), keys);
+  });
+
+  test("a missing binding and a bad count are refused by name", async () => {
+    await assert.rejects(call("create", false), /binding must be/);
+    await assert.rejects(call("create", true, { shards: 0 }), /shards must be/);
+  });
+});
