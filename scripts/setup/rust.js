@@ -10,17 +10,15 @@ const CONDA_RUST = "1.96.0";
 
 /** Puts on PATH a Rust toolchain that can build for wasm. */
 export async function setUpRust() {
+  // Once installed, this one stays in use, as a change of compiler would rebuild everything.
+  const prefix = join(toolCache, `rust-${CONDA_RUST}`);
+  prependPath(join(prefix, "bin"));
   if (canBuildWasm()) return;
 
-  const prefix = join(toolCache, `rust-${CONDA_RUST}`);
-  const installed = existsSync(join(prefix, "conda-meta"));
-  if (!installed && which("rustup")) {
+  if (which("rustup")) {
     announce(`Adding the ${WASM_TARGET} target with rustup`);
     await exitStatus("rustup", ["target", "add", WASM_TARGET], { chatter: true });
-    if (canBuildWasm()) return;
   }
-
-  prependPath(join(prefix, "bin"));
   if (!canBuildWasm() && which("micromamba")) {
     announce(`Installing Rust ${CONDA_RUST} from conda-forge into ${prefix}`);
     const options = ["--yes", "--quiet", "--prefix", prefix, "--channel", "conda-forge"];
