@@ -1,0 +1,4 @@
+import { indexedDbStore, McpCache } from "mcp-cache";
+import { job } from "./job.js";
+
+globalThis.outcome = job(McpCache, { store: indexedDbStore() });

@@ -1,0 +1,182 @@
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { after, before, describe, test } from "node:test";
+import { filesIn, readJson, root, toolCache } from "../../scripts/lib/paths.js";
+import { bundle, launchBrowser, pageWith, serve } from "../support/browser.js";
+import { bundleWorker, startWorkerd } from "../support/workerd.js";
+import { EXPECTED, outcomeOf, Project } from "./project.js";
+
+const manifest = readJson("package.json");
+const ENTRIES = Object.keys(manifest.exports)
+  .filter((path) => manifest.exports[path].types)
+  .map((path) => path.replace(".", "mcp-cache"));
+const importsOf = (entries) =>
+  entries.map((entry, i) => `import * as entry${i} from "${entry}";\n`).join("");
+const except = (...names) => ENTRIES.filter((entry) => !names.includes(entry));
+const tool = (name) => join(root, "node_modules/.bin", name);
+
+let project;
+before(async () => {
+  project = await Project.withTarball();
+});
+after(() => project?.remove());
+
+const installed = (file) => project.path(`node_modules/mcp-cache/${file}`);
+const bundleApp = (entry, options) => bundle(entry, { absWorkingDir: project.folder, ...options });
+
+describe("in Node, without the optional peer", () => {
+  test("the main entry runs", async () => {
+    assert.deepEqual(await project.node("main.js"), EXPECTED);
+  });
+
+  test("a CommonJS bundle runs, far from the package's files", async () => {
+    await project.write(
+      "bundle.cjs",
+      await bundleApp("main.js", { platform: "node", format: "cjs" }),
+    );
+    assert.deepEqual(await project.node("bundle.cjs"), EXPECTED);
+  });
+
+  test("slim refuses a missing or damaged module, and then takes a good one", async () => {
+    const { failures, outcome } = await project.node("main-slim.js");
+    assert.equal(failures.length, 2);
+    for (const { code, message } of failures) {
+      assert.equal(code, "invalid-options");
+      assert.match(message, /wasm/);
+    }
+    assert.deepEqual(outcome, EXPECTED);
+  });
+
+  test("every entry loads, but those for the SDK and workerd", async () => {
+    const entries = except("mcp-cache/sdk", "mcp-cache/cloudflare");
+    const counts = entries.map((_, i) => `Object.keys(entry${i}).length`);
+    await project.write("all.js", `${importsOf(entries)}console.log(JSON.stringify([${counts}]));`);
+    assert.ok((await project.node("all.js")).every((count) => count > 0));
+  });
+
+  test("the command runs", async () => {
+    assert.match(await project.run("npx", ["--no", "--", "mcp-cache", "--help"]), /inspect/);
+  });
+});
+
+test("in workerd, the main entry runs", async (t) => {
+  const workerd = await startWorkerd({ entry: project.path("worker.js") });
+  t.after(() => workerd.dispose());
+  assert.deepEqual(await (await workerd.dispatchFetch("http://worker/")).json(), EXPECTED);
+});
+
+for (const name of ["chromium", "firefox"]) {
+  describe(`in ${name}`, () => {
+    let browser;
+    before(async () => {
+      browser = await launchBrowser(name);
+    });
+    after(() => browser?.close());
+
+    async function visit(routes, policy = "script-src 'self' 'wasm-unsafe-eval'") {
+      const headers = { "content-security-policy": policy };
+      const site = await serve({ "/": pageWith("/app.js"), ...routes }, { headers });
+      return outcomeOf(browser, site.url).finally(site.close);
+    }
+
+    test("an esbuild bundle runs with no plugin", async () => {
+      const script = await bundleApp("page.js", { minify: true });
+      assert.deepEqual(await visit({ "/app.js": script }), EXPECTED);
+    });
+
+    test("a plain module script runs", async () => {
+      const routes = { "/app.js": await readFile(project.path("page-standalone.js")) };
+      for (const file of ["job.js", "node_modules/mcp-cache/dist/standalone.js"]) {
+        routes[`/${file}`] = await readFile(project.path(file));
+      }
+      assert.deepEqual(await visit(routes), EXPECTED);
+    });
+
+    test("slim fetches the module from a URL", async () => {
+      const routes = {
+        "/app.js": await bundleApp("page-slim.js"),
+        "/core.wasm": await readFile(installed("dist/core.wasm")),
+      };
+      assert.deepEqual(await visit(routes), EXPECTED);
+    });
+
+    test("a policy that blocks wasm gives an error that names the remedy", async () => {
+      const outcome = await visit({ "/app.js": await bundleApp("page.js") }, "script-src 'self'");
+      assert.equal(outcome.error, "McpCacheError");
+      assert.match(outcome.message, /add 'wasm-unsafe-eval' to script-src/);
+    });
+  });
+}
+
+describe("bundles", () => {
+  test("an unused entry adds nothing", async () => {
+    const used = 'export { McpCache } from "mcp-cache";';
+    const [alone, beside] = await Promise.all(
+      [used, used + importsOf(ENTRIES)].map((source) =>
+        bundleApp({ source }, { minify: true, external: ["@modelcontextprotocol/*"] }),
+      ),
+    );
+    assert.equal(beside.length, alone.length);
+  });
+
+  test("only the main entry outside workerd inlines the wasm", async () => {
+    const start = (await readFile(installed("dist/core.wasm"), "base64")).slice(0, 40);
+    const [worker] = (await bundleWorker(project.path("worker.js"))).modules;
+    assert.ok((await bundleApp("page.js")).includes(start));
+    assert.ok(!(await bundleApp("page-slim.js")).includes(start));
+    assert.ok(!worker.contents.includes(start));
+  });
+});
+
+describe("the tarball", { concurrency: true }, () => {
+  test("passes publint", () => project.run(tool("publint"), ["run", project.tarball, "--strict"]));
+
+  test("passes attw", () => {
+    const options = ["--profile", "esm-only", "--exclude-entrypoints", "core.wasm"];
+    return project.run(tool("attw"), [project.tarball, ...options]);
+  });
+
+  test("holds no path of the machine that built it", async () => {
+    for (const file of filesIn(installed("dist"))) {
+      const text = await readFile(file, "latin1");
+      for (const path of [root, toolCache, join(homedir(), ".cargo"), join(homedir(), ".rustup")]) {
+        assert.ok(!text.includes(path), `${file} holds ${path}`);
+      }
+    }
+  });
+
+  test("credits what it bundles", async () => {
+    const notices = await readFile(installed("dist/THIRD-PARTY-NOTICES.txt"), "utf8");
+    for (const name of ["@cfworker/json-schema", "@modelcontextprotocol/client", "serde_json"]) {
+      assert.ok(notices.includes(`\n${name} `), name);
+    }
+  });
+
+  const hosts = {
+    "a browser": { lib: ["es2022", "dom"], types: [] },
+    Node: { lib: ["es2022"], types: ["@types/node"] },
+    workerd: { lib: ["es2022"], types: ["@cloudflare/workers-types"] },
+  };
+  for (const [host, { lib, types }] of Object.entries(hosts)) {
+    test(`has types that check in full with only the globals of ${host}`, async () => {
+      const entries = except("mcp-cache/sdk", host === "workerd" ? "" : "mcp-cache/cloudflare");
+      const name = host.replace(" ", "-");
+      await project.write(`${name}.ts`, importsOf(entries));
+      const compilerOptions = {
+        lib,
+        types: types.map((types) => join(root, "node_modules", types)),
+        module: "nodenext",
+        strict: true,
+        skipLibCheck: false,
+        noEmit: true,
+      };
+      await project.write(
+        `${name}.json`,
+        JSON.stringify({ compilerOptions, files: [`${name}.ts`] }),
+      );
+      await project.run(tool("tsc"), ["--project", `${name}.json`]);
+    });
+  }
+});
