@@ -1,8 +1,9 @@
 import { McpCacheError } from "../errors.js";
-import { IndexedDb } from "../wasm/generated/core.js";
+import { IndexedDb, IndexedDbOperation as Operation } from "../wasm/generated/core.js";
 import { commonStart, toRegExp } from "./keys.js";
 import { memoryStore } from "./memory.js";
 import { byteCap, type LocalStoreOptions, requireOption } from "./options.js";
+import { forCloning } from "./rows.js";
 import type { Store } from "./store.js";
 
 /**
@@ -58,12 +59,21 @@ function createAdapter(name: string, maxBytes: number): IndexedDb {
 }
 
 function asStore(database: IndexedDb): Store {
+  const run = <T>(operation: Operation, input: readonly unknown[]) =>
+    new Promise<T>((resolve, reject) => database.run(operation, [...input], resolve, reject));
   return {
-    get: (keys) => database.get(keys),
-    put: (rows) => database.put(rows),
-    add: (rows) => database.add(rows),
-    delete: (keys) => database.delete(keys),
-    deleteMatching: (pattern) => database.deleteMatching(commonStart(pattern), toRegExp(pattern)),
+    get: (keys) => run(Operation.Get, keys),
+    async put(rows) {
+      await run(Operation.Put, rows.map(forCloning));
+    },
+    add: (rows) => run(Operation.Add, rows.map(forCloning)),
+    async delete(keys) {
+      await run(Operation.Delete, [...new Set(keys)]);
+    },
+    async deleteMatching(pattern) {
+      const start = commonStart(pattern);
+      await run(Operation.DeleteMatching, [start, `${start}~`, toRegExp(pattern)]);
+    },
   };
 }
 

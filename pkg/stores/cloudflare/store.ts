@@ -1,5 +1,6 @@
 import { groupOf, onlyGroup } from "../keys.js";
 import { requireOption } from "../options.js";
+import { forCloning } from "../rows.js";
 import type { Row, Store } from "../store.js";
 import { fitting } from "./messages.js";
 import type { McpCacheObject } from "./object.js";
@@ -90,13 +91,9 @@ export function durableObjectStore(
   };
 }
 
-/** The first rows that fit in a call. A view is copied, or all of its buffer would be sent. */
+/** The first rows, as many as fit in a call. */
 function message(rows: readonly Row[]): Row[] {
-  return fitting(rows, (row) => row.value.length).map(({ key, value, ttlMs }) => ({
-    key,
-    value: value.length === value.buffer.byteLength ? value : new Uint8Array(value),
-    ttlMs,
-  }));
+  return fitting(rows, (row) => row.value.length).map(forCloning);
 }
 
 /** FNV-1a. It decides where rows live, so changing it needs new object names too. */

@@ -1,149 +1,118 @@
 //! A connection that opens when first needed, and again whenever it has been closed.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
-use js_sys::futures::JsFuture;
-use js_sys::{Date, Function, JSON, Promise};
+use js_sys::{Date, Function};
 use wasm_bindgen::prelude::*;
-use web_sys::{IdbDatabase, IdbFactory, IdbTransaction, IdbVersionChangeEvent};
+use web_sys::{IdbDatabase, IdbOpenDbRequest, IdbVersionChangeEvent};
 
-use super::request::{Fallible, result_of};
-use super::{spawn, tables};
+use super::events::{Fallible, REQUEST_ENDS, on_first, outcome};
+use super::job::Call;
+use super::schema;
 
-const SCHEMA_VERSION: u32 = 1;
 /// Calls share an open that is younger than this. An older one may never settle.
 const SHARE_OPEN_MS: f64 = 250.0;
 
-// What web-sys lacks: the factory of any global scope, and transaction options.
 #[wasm_bindgen]
 extern "C" {
-    type Scope;
-    #[wasm_bindgen(method, getter, catch, js_name = indexedDB)]
-    fn indexed_db(this: &Scope) -> Fallible<IdbFactory>;
+    // web-sys reaches `indexedDB` only through a window's or a worker's own type.
+    #[wasm_bindgen(catch, js_namespace = indexedDB, js_name = open)]
+    fn open_database(name: &str, version: u32) -> Fallible<IdbOpenDbRequest>;
 
-    #[wasm_bindgen(extends = IdbDatabase)]
-    #[derive(Clone)]
-    type Database;
-    #[wasm_bindgen(method, catch)]
-    fn transaction(
-        this: &Database,
-        tables: &JsValue,
-        mode: &str,
-        options: &JsValue,
-    ) -> Fallible<IdbTransaction>;
+    type Closable;
     #[wasm_bindgen(method, getter = close)]
-    fn close_method(this: &Database) -> Function;
-}
-
-#[derive(Clone, Copy)]
-pub enum Access {
-    Read,
-    Write,
-    /// On disk before it completes: a power cut may lose a row, but must not bring one back.
-    DurableWrite,
-}
-
-#[derive(Clone)]
-struct Opening {
-    done: Promise,
-    since: f64,
+    fn close_method(this: &Closable) -> Function;
 }
 
 pub struct Connection {
     name: String,
-    database: RefCell<Option<Database>>,
-    opening: RefCell<Option<Opening>>,
+    database: Cell<Option<IdbDatabase>>,
+    /// The latest open that has yet to settle, and when it was asked for.
+    opening: Cell<Option<(IdbOpenDbRequest, f64)>>,
     has_opened: Cell<bool>,
 }
 
 impl Connection {
     pub fn new(name: String) -> Self {
-        Self {
-            name,
-            database: RefCell::default(),
-            opening: RefCell::default(),
-            has_opened: Cell::new(false),
-        }
+        Self { name, database: Cell::new(None), opening: Cell::new(None), has_opened: false.into() }
     }
 
     pub fn has_opened(&self) -> bool {
         self.has_opened.get()
     }
 
-    pub async fn begin(self: &Rc<Self>, access: Access) -> Fallible<IdbTransaction> {
-        let current = self.database.borrow().clone();
-        // A connection that was closed underneath us throws here, and is replaced.
-        if let Some(Ok(transaction)) = current.map(|database| begin_on(&database, access)) {
-            return Ok(transaction);
+    pub fn run(self: &Rc<Self>, call: Call) {
+        if let Some(database) = self.database.take() {
+            // A connection that was closed underneath us throws here, and is replaced.
+            if let Ok(transaction) = call.begin(&database) {
+                self.keep(Some(database));
+                return call.run(transaction);
+            }
+            database.close();
         }
-        let database = JsFuture::from(self.opened()).await?;
-        begin_on(database.unchecked_ref(), access)
+        match self.open() {
+            Err(error) => call.fail(&error),
+            Ok(request) => {
+                let opened = request.clone();
+                let resume =
+                    move |_| match outcome(&opened).and_then(|it| call.begin(it.unchecked_ref())) {
+                        Ok(transaction) => call.run(transaction),
+                        Err(error) => call.fail(&error),
+                    };
+                on_first(&request, REQUEST_ENDS, Box::new(resume));
+            }
+        }
     }
 
-    /// Lets the calls that wait for an open begin their transactions, then closes.
-    pub async fn close(self: Rc<Self>) -> Fallible<JsValue> {
-        let opening = self.opening.borrow().clone();
-        if let Some(opening) = opening {
-            let _ = JsFuture::from(opening.done).await;
-        }
+    pub fn close(self: &Rc<Self>) {
         self.keep(None);
-        Ok(JsValue::UNDEFINED)
+        if let Some((request, _)) = self.opening.take() {
+            // By then, the calls that wait for this open have begun their transactions.
+            let this = self.clone();
+            on_first(&request, REQUEST_ENDS, Box::new(move |_| this.keep(None)));
+        }
     }
 
-    fn opened(self: &Rc<Self>) -> Promise {
+    fn open(self: &Rc<Self>) -> Fallible<IdbOpenDbRequest> {
         let now = Date::now();
-        let opening = match self.opening.take() {
-            Some(opening) if (now - opening.since).abs() < SHARE_OPEN_MS => opening,
-            _ => Opening { done: spawn(Box::pin(self.clone().open())), since: now },
+        let (request, since) = match self.opening.take() {
+            Some((request, since)) if (now - since).abs() < SHARE_OPEN_MS => (request, since),
+            _ => (self.request_open()?, now),
         };
-        self.opening.replace(Some(opening.clone()));
-        opening.done
+        self.opening.set(Some((request.clone(), since)));
+        Ok(request)
     }
 
-    async fn open(self: Rc<Self>) -> Fallible<JsValue> {
-        let outcome = open_database(&self.name).await;
-        self.opening.take();
-        let database = outcome?;
+    fn request_open(self: &Rc<Self>) -> Fallible<IdbOpenDbRequest> {
+        let request = open_database(&self.name, schema::VERSION)?;
+        let opened = request.clone();
+        let upgrade = move |event: JsValue| {
+            if event.is_instance_of::<IdbVersionChangeEvent>() {
+                // If this fails the tables are missing, and every call says so.
+                let _ = outcome(&opened).and_then(|it| schema::create(it.unchecked_ref()));
+            }
+        };
+        on_first(&request, &["upgradeneeded", "success", "error"], Box::new(upgrade));
+        let (this, opened) = (self.clone(), request.clone());
+        on_first(&request, REQUEST_ENDS, Box::new(move |_| this.adopt(&opened)));
+        Ok(request)
+    }
+
+    fn adopt(&self, request: &IdbOpenDbRequest) {
+        self.opening.set(None);
+        let Ok(database) = outcome(request) else { return };
+        // Never stand in the way of a tab that deletes or upgrades the database.
+        let close = database.unchecked_ref::<Closable>().close_method().bind0(&database);
+        let database: IdbDatabase = database.unchecked_into();
+        database.set_onversionchange(Some(&close));
         self.has_opened.set(true);
-        self.keep(Some(database.clone()));
-        Ok(database.into())
+        self.keep(Some(database));
     }
 
-    fn keep(&self, database: Option<Database>) {
+    fn keep(&self, database: Option<IdbDatabase>) {
         if let Some(previous) = self.database.replace(database) {
             previous.close();
         }
     }
-}
-
-async fn open_database(name: &str) -> Fallible<Database> {
-    let scope: Scope = js_sys::global().unchecked_into();
-    let request = scope.indexed_db()?.open_with_u32(name, SCHEMA_VERSION)?;
-    let event = JsFuture::from(Promise::new(&mut |settle, _| {
-        request.set_onupgradeneeded(Some(&settle));
-        request.set_onsuccess(Some(&settle));
-        request.set_onerror(Some(&settle));
-    }))
-    .await?;
-    if let Some(error) = request.error()? {
-        return Err(error.into());
-    }
-    let database: Database = request.result()?.unchecked_into();
-    // Never stand in the way of a tab that deletes or upgrades the database.
-    database.set_onversionchange(Some(&database.close_method().bind0(&database)));
-    if event.is_instance_of::<IdbVersionChangeEvent>() {
-        tables::create(&database)?;
-        result_of(&request).await?;
-    }
-    Ok(database)
-}
-
-fn begin_on(database: &Database, access: Access) -> Fallible<IdbTransaction> {
-    let (mode, options) = match access {
-        Access::Read => ("readonly", "{}"),
-        Access::Write => ("readwrite", r#"{"durability":"relaxed"}"#),
-        Access::DurableWrite => ("readwrite", r#"{"durability":"strict"}"#),
-    };
-    database.transaction(&tables::names(), mode, &JSON::parse(options)?)
 }
