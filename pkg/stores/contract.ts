@@ -34,7 +34,9 @@ const WEEK_MS = 7 * 24 * 3600 * 1000;
 const BRIEF_MS = 20;
 /** A list at the default size limit, sealed. */
 const LARGEST_RECORD = 17 * 1024 * 1024;
-const [A, B, C] = ["s/o/ta", "s/p/rb", "z/o/tc"] as const;
+const A = "s/o/ta";
+const B = "s/p/rb";
+const C = "z/o/tc";
 
 const bytes = (...values: number[]) => Uint8Array.from(values);
 const row = (key: string, value: Uint8Array, ttlMs = WEEK_MS): Row => ({ key, value, ttlMs });
@@ -134,28 +136,31 @@ const RULES: Record<string, Rule> = {
     await expectHeld(one, [B], [bytes(2)]);
   },
 
-  "deleteMatching removes one owner's rows in one space": matching({ space: "r", owner: "t" }),
-  "deleteMatching removes one space's rows": matching({ space: "r" }),
-  "deleteMatching removes one owner's rows in every space": matching({ owner: "t" }),
-  "deleteMatching removes every owner's rows": matching({}),
+  "deleteMatching removes one owner's rows in one space": (...stores) =>
+    expectMatching({ space: "r", owner: "t" }, ...stores),
+  "deleteMatching removes one space's rows": (...stores) =>
+    expectMatching({ space: "r" }, ...stores),
+  "deleteMatching removes one owner's rows in every space": (...stores) =>
+    expectMatching({ owner: "t" }, ...stores),
+  "deleteMatching removes every owner's rows": (...stores) => expectMatching({}, ...stores),
 };
 
-function matching({ space, owner }: Omit<KeyPattern, "prefix">): Rule {
+async function expectMatching(scope: Omit<KeyPattern, "prefix">, one: Store, other: Store) {
   // Segments that start with one another, and with the prefixes, catch a match that is too loose.
   const segments = ["r", "rt", "t", "tr"];
   const grid = segments.flatMap((s) => segments.flatMap((o) => segments.map((n) => [s, o, n])));
   const keys = grid.map((key) => key.join("/"));
-  return async (one, other) => {
-    await one.put(keys.map((key) => row(key, bytes(1))));
-    // Each prefix covers the one before it.
-    for (const prefix of ["tr", "t", ""]) {
-      await other.deleteMatching({ space, owner, prefix });
-      const gone = ([s, o, n]: string[]) =>
-        s === (space ?? s) && o === (owner ?? o) && n?.startsWith(prefix);
-      const left = grid.map((key) => (gone(key) ? undefined : bytes(1)));
-      await expectHeld(one, keys, left);
-    }
-  };
+  await one.put(keys.map((key) => row(key, bytes(1))));
+  // Each prefix covers the one before it.
+  for (const prefix of ["tr", "t", ""]) {
+    await other.deleteMatching({ ...scope, prefix });
+    const isGone = ([space, owner, name]: string[]) =>
+      space === (scope.space ?? space) &&
+      owner === (scope.owner ?? owner) &&
+      name?.startsWith(prefix);
+    const left = grid.map((key) => (isGone(key) ? undefined : bytes(1)));
+    await expectHeld(one, keys, left);
+  }
 }
 
 async function expectHeld(store: Store, keys: string[], expected: readonly Value[]) {

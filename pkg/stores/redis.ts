@@ -20,10 +20,10 @@ export interface RedisStoreOptions {
   detectRestarts?: boolean | undefined;
 }
 
-/** Asks for bulk strings, whose RESP type is `$`, as bytes. */
-const BINARY = { typeMapping: { ["$".charCodeAt(0)]: Buffer } };
+/** The RESP type `$`, by its character code. */
+const BULK_STRING = 36;
 /** Drops a command that a lost connection left unsent, where it would be replayed much later. */
-const NOW_OR_NEVER = { ...BINARY, timeout: 1000 };
+const NOW_OR_NEVER = { timeout: 1000 };
 
 /** A store on one Redis primary, 6.2 or later. The caller connects and closes the client. */
 export function redisStore(
@@ -43,9 +43,10 @@ export function redisStore(
   );
 
   /** A late delete is better than none, so deletes use this and may wait in the offline queue. */
-  function run(script: string, input: readonly (string | Buffer)[], options = BINARY) {
+  function run(script: string, input: readonly (string | Buffer)[], options = {}) {
     const settings = [prefix, detectRestarts ? "1" : "0"];
-    return client.sendCommand(["EVAL", script, "0", ...settings, ...input], options);
+    const asBytes = { ...options, typeMapping: { [BULK_STRING]: Buffer } };
+    return client.sendCommand(["EVAL", script, "0", ...settings, ...input], asBytes);
   }
 
   /** A late read helps nobody, and a late write could put rows back after a logout. */
