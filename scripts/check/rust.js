@@ -21,7 +21,7 @@ export function testRustInChromium() {
   const capabilities = join(root, "target", "webdriver.json");
   const options = { binary: programPath("chromium"), args: chromiumFlags() };
   writeFileSync(capabilities, JSON.stringify({ "goog:chromeOptions": options }));
-  return run("cargo", ["test", "--quiet", "--target", WASM_TARGET, "--test", "indexed_db"], {
+  return run("cargo", ["test", "--target", WASM_TARGET, "--test", "indexed_db"], {
     env: {
       CHROMEDRIVER: programPath("chromedriver"),
       WASM_BINDGEN_TEST_WEBDRIVER_JSON: capabilities,
