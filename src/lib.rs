@@ -1,6 +1,10 @@
-//! The rules of mcp-cache.
+//! The core of mcp-cache.
+//!
+//! Imports run one way: `wasm` converts values for [`engine`], which holds all state and applies
+//! the pure functions in [`rules`]. Nothing below `wasm` does I/O, reads a clock or draws a random
+//! number.
 
-pub mod hints;
-pub mod http;
+pub mod engine;
+pub mod rules;
 #[cfg(target_arch = "wasm32")]
 pub mod wasm;

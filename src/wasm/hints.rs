@@ -1,1 +1,1 @@
-//! Bindings for [`crate::hints`].
+//! Bindings for [`crate::rules::hints`].

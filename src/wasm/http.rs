@@ -1,1 +1,1 @@
-//! Bindings for [`crate::http`].
+//! Bindings for [`crate::rules::http`].

@@ -1,0 +1,146 @@
+//! What the host tells the engine.
+
+use std::rc::Rc;
+
+use serde::Serialize;
+use tsify::Tsify;
+
+use super::{BodyId, CallId, Endpoint, TaskId};
+use crate::rules::key::Shape;
+use crate::rules::protocol::Method;
+use crate::rules::reason::Reason;
+use crate::rules::receipt::ListenerState;
+
+/// How a call uses the cache.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Tsify)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    /// Return a fresh hit, or fetch and store.
+    Use,
+    /// Fetch, and replace the entry.
+    Refresh,
+    /// Neither read nor write.
+    Bypass,
+}
+
+/// What a call does with the result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// Return it.
+    Deliver,
+    /// Return the last one, fresh or not, and never fetch.
+    Peek,
+    /// Check a tool call against it.
+    Fence {
+        /// The tool's name as a JSON token.
+        name: String,
+        /// The digest that the call was planned against.
+        plan: String,
+    },
+}
+
+/// One request to the cache.
+#[derive(Clone, Debug)]
+pub struct Ask<'a> {
+    /// Any JSON-RPC method.
+    pub method: &'a str,
+    /// JSON text, or empty for none.
+    pub params: &'a str,
+    /// The form of the result.
+    pub shape: Shape,
+    /// How to use the cache.
+    pub mode: Mode,
+    /// What to do with the result.
+    pub goal: Goal,
+}
+
+impl Ask<'_> {
+    /// The parameterless catalog.
+    pub fn catalog(goal: Goal) -> Self {
+        Self { method: Method::Tools.name(), params: "", shape: Shape::List, mode: Mode::Use, goal }
+    }
+}
+
+/// What a read found under a record's key.
+#[derive(Clone, Debug)]
+pub enum RecordRead {
+    /// Nothing.
+    Absent,
+    /// Bytes that did not unseal.
+    Damaged,
+    /// A record. The host holds its body until [`super::Effect::Release`].
+    Unsealed {
+        /// The host's name for the body.
+        body: BodyId,
+        /// The header, as [`super::Effect::Write`] gave it.
+        header: Vec<u8>,
+    },
+}
+
+/// How a store effect ended. Each ends exactly once.
+#[derive(Clone, Debug)]
+pub enum StoreOutcome {
+    /// It worked. Reads and claims give one value for each key, in order.
+    Done {
+        /// What each token's key holds.
+        tokens: Vec<Option<Vec<u8>>>,
+        /// What each record's key holds.
+        records: Vec<RecordRead>,
+    },
+    /// The store threw.
+    Failed,
+    /// The store did not answer in time.
+    TimedOut,
+}
+
+/// Something that happened. Namespaces and partitions are JSON text.
+#[allow(missing_docs, reason = "each variant's text covers its fields")]
+pub enum Event<'a> {
+    /// A call starts, under the endpoint's current identity.
+    Begin { call: CallId, endpoint: &'a Rc<Endpoint>, ask: Ask<'a> },
+    /// A caller has left.
+    Aborted { call: CallId },
+    /// The time of an [`super::Effect::Wait`] is up.
+    Impatient { call: CallId, progress: u32 },
+    /// Answers [`super::Effect::Ready`], with the caller's identity read again.
+    Proceed { call: CallId },
+    /// Answers [`super::Effect::Dispatch`]: the call was sent, or its arguments were refused.
+    Validated { call: CallId, refusal: Option<Reason> },
+
+    /// A fetch resolved, and the sender's identity was read again. `text` is the result's JSON, or
+    /// else why the host cannot offer any.
+    Replied { task: TaskId, body: BodyId, text: Result<&'a [u8], Reason> },
+    /// A fetch rejected, with a JSON-RPC error if there is a `code`.
+    SendFailed { task: TaskId, code: Option<i32> },
+    /// A lock was taken, or the wait for it ended.
+    Locked { task: TaskId },
+    /// A store effect ended.
+    StoreAnswered { task: TaskId, outcome: StoreOutcome },
+    /// A write that had timed out reached the store after all.
+    WroteLate { keys: &'a [String] },
+
+    /// The server sent a notification. [`Self::Settle`] takes it to the store.
+    Notified { endpoint: &'a Endpoint, method: &'a str, uri: Option<&'a str> },
+    /// The server sent a JSON-RPC error to a request that was not an [`super::Effect::Fetch`].
+    Refused { endpoint: &'a Endpoint, method: &'a str, params: &'a str, code: i32 },
+    /// The server refused the endpoint's credential. [`Self::Settle`] takes it to the store.
+    Unauthorized { endpoint: &'a Endpoint },
+    /// The endpoint's listener changed state.
+    Listener { endpoint: &'a Endpoint, state: ListenerState },
+    /// The host's own change signal. [`Self::Settle`] takes it to the store.
+    Invalidate { namespace: &'a str, method: Option<Method>, uri: Option<&'a str> },
+    /// Write the invalidations since the last `Settle`, so that a burst is one store call.
+    Settle { call: CallId },
+    /// Erase memory and store.
+    Clear { call: CallId, namespace: Option<&'a str>, partition: Option<&'a str> },
+    /// Switch partition, or sign out, and erase the old one.
+    Rotate { call: CallId, endpoint: &'a Endpoint, partition: Option<&'a str> },
+    /// Another tab broadcast [`super::News`].
+    Heard { keys: &'a [String], written: bool },
+    /// The page is back after a time in which it could hear nothing.
+    Resumed,
+    /// Try again whatever could not be written.
+    Flush,
+    /// End every call and drop every entry.
+    Close,
+}

@@ -1,0 +1,174 @@
+//! The cache as a synchronous state machine: an [`Event`] goes in, [`Effect`]s come out.
+//!
+//! `state` holds the data structures, and `steps` the transitions, one file for each stage in the
+//! life of a call.
+
+mod effect;
+mod endpoint;
+mod event;
+mod state;
+mod steps;
+
+use std::rc::Rc;
+
+pub use effect::{Bytes, Effect, Found, News, Sealed, TokenRow};
+pub use endpoint::Endpoint;
+pub use event::{Ask, Event, Goal, Mode, RecordRead, StoreOutcome};
+pub use state::body::BodyId;
+pub use state::counters::Counters;
+pub use steps::lookup::Hit;
+
+use crate::rules::hash::{Hash, framed, hex};
+use crate::rules::json::Canonical;
+use crate::rules::options::Options;
+use crate::rules::time::{Instant, Mark, Millis};
+use crate::rules::topic::Grain;
+use state::backlog::Backlog;
+use state::body::Releases;
+use state::generation::Generations;
+use state::group::{Group, Key};
+use state::memory::Memory;
+use state::{Map, Seed};
+use steps::chore::Chore;
+
+/// Names a caller. The host picks it, and uses it again only after the call has ended.
+pub type CallId = u32;
+
+/// Names a piece of work that the host does for the engine, one effect at a time.
+pub type TaskId = u32;
+
+/// One cache.
+pub struct Engine {
+    options: Options,
+    salt: String,
+    seed: Hash,
+    /// The time of the current event, as ages go.
+    now: Instant,
+    /// The steady clock even where the host gave its own, for waits that real timers end.
+    real: Millis,
+    sequence: u64,
+    last_task: TaskId,
+    /// What the store confirmed before this sequence number no longer counts.
+    doubted_before: u64,
+    /// When the store last timed out, by the wall clock and the real one.
+    stalled: Option<Instant>,
+
+    memory: Memory,
+    generations: Generations,
+    groups: Map<Key, Group>,
+    group_of_call: Map<CallId, Key>,
+    group_of_flight: Map<TaskId, Key>,
+    chores: Map<TaskId, Chore>,
+    backlog: Backlog,
+    counters: Counters,
+
+    releases: Releases,
+    effects: Vec<Effect>,
+    /// Holds the key of the current lookup, so that a hit allocates nothing.
+    key: Canonical,
+}
+
+impl Engine {
+    /// An empty cache. `seed` is its only source of randomness, and must differ between caches.
+    pub fn new(mut options: Options, seed: Hash) -> Self {
+        let hasher = Seed::derive(&seed);
+        Self {
+            salt: options.salt.take().unwrap_or_else(|| hex(&framed("salt", &[&seed]))),
+            seed,
+            now: Instant::default(),
+            real: 0.0,
+            sequence: 0,
+            last_task: 0,
+            doubted_before: 0,
+            stalled: None,
+            memory: Memory::new(&options, hasher),
+            generations: Generations::new(hasher),
+            groups: hasher.map(),
+            group_of_call: hasher.map(),
+            group_of_flight: hasher.map(),
+            chores: hasher.map(),
+            backlog: Backlog::new(hasher),
+            counters: Counters::default(),
+            releases: Releases::default(),
+            effects: Vec::new(),
+            key: Canonical::default(),
+            options,
+        }
+    }
+
+    /// Applies one event, and gives what the host must do, in order.
+    pub fn step(&mut self, now: Instant, event: Event) -> Vec<Effect> {
+        self.set_time(now);
+        match event {
+            Event::Begin { call, endpoint, ask } => self.begin(call, endpoint, ask),
+            Event::Aborted { call } => self.abort(call),
+            Event::Impatient { call, progress } => self.lose_patience(call, progress),
+            Event::Proceed { call } => self.proceed(call),
+            Event::Validated { call, refusal } => self.validated(call, refusal),
+            Event::Replied { task, body, text } => self.replied(task, body, text),
+            Event::SendFailed { task, code } => self.send_failed(task, code),
+            Event::Locked { task } => self.locked(task),
+            Event::StoreAnswered { task, outcome } => self.store_answered(task, outcome),
+            Event::WroteLate { keys } => self.forget(keys.iter().map(|key| Rc::from(&**key)).collect()),
+            Event::Notified { endpoint, method, uri } => self.notified(endpoint, method, uri),
+            Event::Refused { endpoint, method, params, code } => self.refused_outside(endpoint, method, params, code),
+            Event::Unauthorized { endpoint } => self.unauthorized(endpoint),
+            Event::Listener { endpoint, state } => endpoint.set_listener(state, self.mark()),
+            Event::Invalidate { namespace, method, uri } => self.invalidate(namespace, method, uri),
+            Event::Settle { call } => self.settle(call),
+            Event::Clear { call, namespace, partition } => self.clear(call, namespace, partition),
+            Event::Rotate { call, endpoint, partition } => self.rotate(call, endpoint, partition),
+            Event::Heard { keys, written } => self.heard(keys, written),
+            Event::Resumed => self.doubted_before = self.mark().sequence,
+            Event::Flush => self.retry_debts(),
+            Event::Close => self.close(),
+        }
+        self.memory.evict(self.now);
+        self.effects.extend(self.releases.take().into_iter().map(|body| Effect::Release { body }));
+        std::mem::take(&mut self.effects)
+    }
+
+    /// The counters, and the size of memory now.
+    pub fn counters(&self) -> Counters {
+        Counters { entries: self.memory.entries(), bytes: self.memory.bytes(), ..self.counters.clone() }
+    }
+
+    /// Whether no call, fetch or store operation is under way.
+    pub fn is_idle(&self) -> bool {
+        self.groups.is_empty()
+            && self.group_of_call.is_empty()
+            && self.group_of_flight.is_empty()
+            && self.chores.is_empty()
+    }
+
+    /// Counts memory again from its entries, and tells whether the running totals and limits hold.
+    pub fn books_balance(&self) -> bool {
+        self.memory.books_balance()
+    }
+
+    #[inline(always)]
+    fn set_time(&mut self, now: Instant) {
+        self.real = now.steady;
+        self.now = Instant { wall: now.wall, steady: if self.options.own_clock { now.wall } else { now.steady } };
+    }
+
+    /// The next place in this engine's history.
+    fn mark(&mut self) -> Mark {
+        self.sequence += 1;
+        Mark { sequence: self.sequence, at: self.now }
+    }
+
+    fn new_task(&mut self) -> TaskId {
+        self.last_task = self.last_task.wrapping_add(1);
+        self.last_task
+    }
+
+    fn grain(&self) -> Grain {
+        if self.options.store { Grain::Buckets } else { Grain::Exact }
+    }
+
+    #[inline(never)]
+    fn emit(&mut self, effect: Effect) {
+        self.effects.push(effect);
+    }
+}

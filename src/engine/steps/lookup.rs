@@ -1,0 +1,206 @@
+//! The start of a call, and the one rule for what memory may serve.
+
+use std::rc::Rc;
+
+use crate::engine::state::entry::Entry;
+use crate::engine::state::group::Call;
+use crate::engine::state::request::Request;
+use crate::engine::{Ask, BodyId, CallId, Effect, Endpoint, Engine, Goal, Mode};
+use crate::rules::json::token;
+use crate::rules::key::{Identity, Shape, public_key};
+use crate::rules::params::Params;
+use crate::rules::protocol::Method;
+use crate::rules::reason::{Disposition, Failure, Reason};
+use crate::rules::time::{Instant, Mark, Millis};
+
+const SIGNED_OUT: Failure =
+    Reason::AuthorityChanged.because("This endpoint is signed out. Call rotate with a partition before using it.");
+const NOT_A_LIST: Failure = Reason::InvalidOptions
+    .because("method must be tools/list, prompts/list, resources/list or resources/templates/list.");
+const LIST_WITH_CURSOR: Failure = Reason::InvalidOptions
+    .because("params.cursor must be left out, as a complete list starts at its first page. Use request for one page.");
+
+/// A result that memory may serve.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hit {
+    /// The body.
+    pub body: BodyId,
+    /// The lifetime left, in whole milliseconds.
+    pub ttl: Millis,
+}
+
+/// Who is looking, and how recent the store's confirmation must be for them.
+#[derive(Clone, Copy)]
+pub struct Looker<'a> {
+    pub endpoint: &'a Endpoint,
+    pub identity: &'a Identity,
+    pub method: Method,
+    pub arrived: Mark,
+    pub recheck: Millis,
+}
+
+/// An entry and its lifetime left, or why there is none to serve.
+pub type Verdict = Result<(Rc<Entry>, Millis), Reason>;
+
+impl Engine {
+    /// The whole of a `use` call that memory can answer, with no effects and no allocation. After
+    /// `None`, nothing has been counted and the host begins the call.
+    pub fn hit(&mut self, now: Instant, endpoint: &Endpoint, method: Method, shape: Shape, params: &[u8]) -> Option<Hit> {
+        let (entry, left) = self.find_quietly(now, endpoint, (method, shape, params), self.options.recheck)?;
+        self.counters.hits += 1;
+        Some(Hit { body: entry.body.id, ttl: left.floor() })
+    }
+
+    /// Looks in memory for a call that starts now, unless that needs a receipt.
+    #[inline(always)]
+    pub(super) fn find_quietly(
+        &mut self,
+        now: Instant,
+        endpoint: &Endpoint,
+        (method, shape, params): (Method, Shape, &[u8]),
+        recheck: Millis,
+    ) -> Option<(Rc<Entry>, Millis)> {
+        self.set_time(now);
+        let identity = endpoint.identity().filter(|identity| identity.exact && !self.options.receipts)?;
+        if self.write_key(&identity, method, shape, params).0.obstacle().is_some() {
+            return None;
+        }
+        let arrived = Mark { sequence: u64::MAX, at: self.now };
+        let key = std::mem::take(&mut self.key.out);
+        let found = self.find(Looker { endpoint, identity: &identity, method, arrived, recheck }, &key);
+        self.key.out = key;
+        found.ok()
+    }
+
+    /// Leaves the private key in `self.key`, and gives how much of it comes before the cursor.
+    #[inline(always)]
+    fn write_key<'a>(&mut self, identity: &Identity, method: Method, shape: Shape, params: &'a [u8]) -> (Params<'a>, usize) {
+        self.key.clear();
+        identity.begin_key(method, shape, &mut self.key.out);
+        let params = Params::read(params, &mut self.key);
+        let first_page = self.key.out.len();
+        if let Some(cursor) = params.cursor {
+            self.key.out.push(0);
+            self.key.out.extend_from_slice(cursor);
+        }
+        (params, first_page)
+    }
+
+    /// A request, and why it cannot be cached if so.
+    pub(super) fn request(
+        &mut self,
+        endpoint: &Rc<Endpoint>,
+        identity: Rc<Identity>,
+        method: Method,
+        ask: &Ask,
+    ) -> (Request, Option<Reason>) {
+        let (params, first_page) = self.write_key(&identity, method, ask.shape, ask.params.as_bytes());
+        let obstacle = params.obstacle().or((!identity.exact).then_some(Reason::Unkeyable));
+        let (key, uri) = (self.key.out.as_slice().into(), params.uri.and_then(token::string).map(Rc::from));
+        (Request { endpoint: endpoint.clone(), identity, method, shape: ask.shape, key, first_page, uri }, obstacle)
+    }
+
+    pub(in crate::engine) fn begin(&mut self, id: CallId, endpoint: &Rc<Endpoint>, ask: Ask) {
+        let is_list = ask.shape == Shape::List;
+        let Some(identity) = endpoint.identity() else {
+            return match ask.goal {
+                Goal::Peek => self.emit(Effect::Peeked { call: id, found: None }),
+                _ => self.refuse(id, endpoint, ask.method, SIGNED_OUT),
+            };
+        };
+        let method = match Method::named(ask.method) {
+            Some(method) if !is_list || method.list().is_some() => method,
+            _ if is_list => return self.refuse(id, endpoint, ask.method, NOT_A_LIST),
+            _ => return self.pass(id, endpoint, ask.method, Reason::UncacheableMethod),
+        };
+        let (request, obstacle) = self.request(endpoint, identity, method, &ask);
+        if is_list && request.has_cursor() {
+            return self.refuse(id, endpoint, ask.method, LIST_WITH_CURSOR);
+        }
+        if !is_list && obstacle == Some(Reason::CarriesInput) {
+            return self.pass(id, endpoint, ask.method, Reason::CarriesInput);
+        }
+        let (mode, miss) = match (obstacle, ask.mode) {
+            (Some(obstacle), _) => (Mode::Bypass, obstacle),
+            (None, Mode::Bypass) => (Mode::Bypass, Reason::Bypass),
+            (None, Mode::Refresh) => (Mode::Refresh, Reason::Refresh),
+            (None, Mode::Use) => (Mode::Use, Reason::Absent),
+        };
+        self.counters.refreshes += u64::from(mode == Mode::Refresh);
+        let call = Call {
+            id,
+            request,
+            mode,
+            goal: ask.goal,
+            arrived: self.mark(),
+            entered: 0,
+            miss,
+            alone: false,
+            patience: self.options.store_timeout,
+            walks: 0,
+            previous: None,
+            held: None,
+        };
+        self.admit(call, true);
+    }
+
+    fn pass(&mut self, call: CallId, endpoint: &Endpoint, method: &str, reason: Reason) {
+        self.report_on(endpoint, method, Disposition::Passed, reason);
+        self.emit(Effect::Pass { call, reason });
+    }
+
+    fn refuse(&mut self, call: CallId, endpoint: &Endpoint, method: &str, failure: Failure) {
+        self.report_on(endpoint, method, Disposition::Rejected, failure.code);
+        self.emit(Effect::Reject { call, failure, body: None, diff: None });
+    }
+
+    /// A tool call has its catalog confirmed whatever `recheckMs` says.
+    pub(super) fn recheck_for(&self, call: &Call) -> Millis {
+        if matches!(call.goal, Goal::Fence { .. }) { 0.0 } else { self.options.recheck }
+    }
+
+    pub(super) fn find_for(&mut self, call: &Call) -> Verdict {
+        let Request { endpoint, identity, method, key, .. } = &call.request;
+        let recheck = self.recheck_for(call);
+        self.find(Looker { endpoint, identity, method: *method, arrived: call.arrived, recheck }, key)
+    }
+
+    /// Private first, then public. `Unconfirmed` means that a word from the store would make it a hit.
+    fn find(&mut self, looker: Looker, key: &[u8]) -> Verdict {
+        let (entry, distrust) = match self.memory.touch(&looker.identity.owner) {
+            Some(partition) => (partition.touch(key).cloned(), partition.distrust[looker.method as usize]),
+            None => (None, None),
+        };
+        let awaits_store = |entry: &Option<Rc<Entry>>| entry.as_ref().is_some_and(|entry| entry.has_tokens());
+        let private = self.judge(entry.as_ref(), looker);
+        let private_miss = match private {
+            Err(Reason::Unconfirmed) if awaits_store(&entry) => return private,
+            Err(reason) if looker.endpoint.shares(looker.method) => reason,
+            _ => return private,
+        };
+        match self.memory.get((&looker.endpoint.namespace.public, public_key(key))) {
+            None => Err(private_miss),
+            Some(entry) if distrust.is_some_and(|error| !entry.sent.is_after(error)) => Err(Reason::PublicSkipped),
+            Some(entry) => self.judge(Some(&entry), looker),
+        }
+    }
+
+    #[inline(always)]
+    fn judge(&self, entry: Option<&Rc<Entry>>, looker: Looker) -> Verdict {
+        let entry = entry.ok_or(Reason::Absent)?;
+        let left = entry.left_for(looker.endpoint, self.now)?;
+        if self.is_vouched(entry.confirmed.get(), looker.arrived, looker.recheck) {
+            Ok((entry.clone(), left))
+        } else {
+            Err(Reason::Unconfirmed)
+        }
+    }
+
+    /// The promise: whether a result confirmed at `confirmed` may go to a call that began at `arrived`.
+    #[inline(always)]
+    pub(super) fn is_vouched(&self, confirmed: Mark, arrived: Mark, recheck: Millis) -> bool {
+        !self.options.store
+            || confirmed.sequence > arrived.sequence
+            || (confirmed.sequence > self.doubted_before && arrived.at.since(confirmed.at) < recheck)
+    }
+}

@@ -1,0 +1,25 @@
+//! The engine's transitions. A call goes through them in this order:
+//!
+//! 1. `lookup` answers from memory, or else
+//! 2. `join` puts the call in a group, and starts a flight unless one will do;
+//! 3. `probe` asks the store and takes tokens, and `restore` judges what it finds;
+//! 4. `fetch` sends the request, or walks the pages;
+//! 5. `conclude` decides who gets the reply, and `publish` keeps it;
+//! 6. `answer` ends the call, or `fence` or `peek` does.
+//!
+//! `signal` handles invalidation and erasure, `chore` the store work that no flight waits for, and
+//! `report` the receipts.
+
+mod answer;
+pub mod chore;
+mod conclude;
+mod fence;
+mod fetch;
+mod join;
+pub mod lookup;
+mod peek;
+mod probe;
+mod publish;
+mod report;
+mod restore;
+mod signal;

@@ -1,0 +1,33 @@
+//! SHA-256, and hashing of several fields so that no two field lists collide.
+
+use sha2::{Digest, Sha256};
+
+/// A SHA-256 value.
+pub type Hash = [u8; 32];
+
+/// Hashes `bytes` as they are.
+#[inline(never)]
+pub fn sha256(bytes: &[u8]) -> Hash {
+    Sha256::digest(bytes).into()
+}
+
+/// Hashes `fields`, each behind its length. `purpose` keeps different uses apart.
+pub fn framed(purpose: &str, fields: &[&[u8]]) -> Hash {
+    let mut frames = super::frame::Writer::default();
+    frames.bytes(purpose.as_bytes());
+    for field in fields {
+        frames.bytes(field);
+    }
+    sha256(&frames.finish())
+}
+
+/// Lower-case hexadecimal.
+pub fn hex(bytes: &[u8]) -> String {
+    const DIGITS: &[u8; 16] = b"0123456789abcdef";
+    let mut text = String::with_capacity(bytes.len() * 2);
+    for byte in bytes {
+        text.push(char::from(DIGITS[usize::from(byte >> 4)]));
+        text.push(char::from(DIGITS[usize::from(byte & 15)]));
+    }
+    text
+}

@@ -1,0 +1,22 @@
+//! What may be cached, under which key and for how long, as pure functions and plain data.
+
+pub mod digest;
+pub mod hash;
+pub mod hints;
+pub mod http;
+pub mod json;
+pub mod key;
+pub mod lifetime;
+pub mod options;
+pub mod params;
+pub mod protocol;
+pub mod reason;
+pub mod receipt;
+pub mod record;
+pub mod reply;
+pub mod time;
+pub mod topic;
+pub mod walk;
+
+mod frame;
+pub(crate) mod order;

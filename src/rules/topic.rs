@@ -1,0 +1,136 @@
+//! The things that can be invalidated. Each has a generation token in the store, and an entry
+//! stands only while none of its topics has moved on.
+
+use super::hash::{Hash, sha256};
+use super::key::{Identity, Namespace, Owner, StoreKey};
+use super::protocol::{Change, Method};
+
+/// The value of a generation token.
+pub type Token = [u8; 16];
+
+/// A URI with more ancestors than this counts as a change to every resource.
+const MAX_ANCESTORS: usize = 64;
+
+/// Something that can be invalidated, within one [`Owner`].
+#[derive(Clone, Copy, Debug)]
+pub enum Topic<'a> {
+    /// Everything fetched under one authority. Only erasure or a refused credential ends it.
+    Authority(&'a Hash),
+    /// Every result of a method.
+    Method(Method),
+    /// Reads of one URI.
+    Resource(&'a str),
+    /// Reads whose contents name other URIs. Those are known only after the fetch, too late to
+    /// take a token for each.
+    AnyResource,
+    /// The pages after the first one, which has this public key.
+    LaterPages(&'a [u8]),
+}
+
+/// How finely URIs and lists are told apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grain {
+    /// One topic each. Memory keeps only those that an entry depends on.
+    Exact,
+    /// 4,096 buckets, which bounds the tokens in a store and hides what they stand for.
+    Buckets,
+}
+
+impl Topic<'_> {
+    /// The key of this topic's token.
+    pub fn key(self, owner: &Owner, grain: Grain) -> StoreKey {
+        let (kind, subject) = match self {
+            Self::Authority(authority) => return owner.token(&authority[..16]),
+            Self::Method(method) => return owner.token(&[0, method as u8]),
+            Self::AnyResource => return owner.token(&[1]),
+            Self::Resource(uri) => (2, uri.trim_end_matches('/').as_bytes()),
+            Self::LaterPages(first) => (3, first),
+        };
+        let mut name = sha256(subject);
+        name[0] = kind;
+        name[1] &= 0x0f;
+        owner.token(&name[..if grain == Grain::Exact { 12 } else { 3 }])
+    }
+}
+
+/// The topics that a change ends.
+pub fn ended_by(change: Change<'_>) -> Vec<Topic<'_>> {
+    match change {
+        Change::Resource(uri) if uri.bytes().filter(|&byte| byte == b'/').count() <= MAX_ANCESTORS => {
+            let mut topics = vec![Topic::AnyResource, Topic::Resource(uri)];
+            let mut rest = uri.trim_end_matches('/');
+            while let Some((parent, _)) = rest.rsplit_once('/') {
+                rest = parent.trim_end_matches('/');
+                topics.push(Topic::Resource(rest));
+            }
+            topics
+        }
+        _ => change.methods().iter().copied().map(Topic::Method).collect(),
+    }
+}
+
+/// Which kinds of entry depend on a topic, or which kind an entry is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Reach {
+    /// Kept for one authority.
+    pub private: bool,
+    /// Kept for all.
+    pub public: bool,
+    /// A read whose contents name other URIs.
+    pub names_others: bool,
+}
+
+impl Reach {
+    /// Every topic of a request.
+    pub const ANY: Self = Self { private: true, public: true, names_others: true };
+
+    /// Whether an entry of this kind depends on a topic of that reach.
+    pub fn depends_on(self, topic: Self) -> bool {
+        ((self.private && topic.private) || (self.public && topic.public))
+            && (self.names_others || !topic.names_others)
+    }
+}
+
+/// What decides the topics of one request.
+pub struct Subject<'a> {
+    /// The method.
+    pub method: Method,
+    /// The URI of a read.
+    pub uri: Option<&'a str>,
+    /// For a request with a cursor, the public key of its first page.
+    pub first_page: Option<&'a [u8]>,
+    /// Whether the result may turn out to be shared.
+    pub shares: bool,
+}
+
+/// Every topic that the reply to a request may come to depend on. Records keep their tokens in
+/// this order, so the first token of any record is one that erasure deletes.
+pub fn of_request(
+    subject: &Subject,
+    namespace: &Namespace,
+    identity: &Identity,
+    grain: Grain,
+) -> Vec<(StoreKey, Reach)> {
+    let mut topics = Vec::new();
+    let mut add = |topic: Topic, owner: &Owner, private, public| {
+        let names_others = matches!(topic, Topic::AnyResource);
+        topics.push((topic.key(owner, grain), Reach { private, public, names_others }));
+    };
+    add(Topic::Authority(&identity.authority), &identity.owner, true, false);
+    let owners = [(&namespace.all, true, true), (&identity.owner, true, false), (&namespace.public, false, true)];
+    for &(owner, private, public) in &owners[..2 + usize::from(subject.shares)] {
+        add(Topic::Method(subject.method), owner, private, public);
+        if subject.method == Method::Read {
+            add(Topic::Resource(subject.uri.unwrap_or("")), owner, private, public);
+            add(Topic::AnyResource, owner, private, public);
+        }
+    }
+    if let Some(first) = subject.first_page {
+        add(Topic::LaterPages(first), &identity.owner, true, false);
+        if subject.shares {
+            // A private page can follow a public first page.
+            add(Topic::LaterPages(first), &namespace.public, true, true);
+        }
+    }
+    topics
+}
