@@ -37,3 +37,16 @@ export class McpCacheError extends Error {
     }
   }
 }
+
+export function requireOption(valid: boolean, problem: string): asserts valid {
+  if (!valid) throw new McpCacheError("invalid-options", problem);
+}
+
+/** Calls into the core, which throws a wrong option as a bare message. */
+export function checked<T>(call: () => T): T {
+  try {
+    return call();
+  } catch (error) {
+    throw typeof error === "string" ? new McpCacheError("invalid-options", error) : error;
+  }
+}

@@ -1,17 +1,10 @@
 import type { Store } from "./stores/store.js";
-import type {
-  CatalogState,
-  Counters,
-  Limits,
-  Mode,
-  Receipt,
-} from "./wasm/generated/core.js";
+import type { CatalogState, Counters, Mode, Receipt } from "./wasm/generated/core.js";
 import type { WasmSource } from "./wasm/load.js";
 
 export type {
   CatalogState,
   Disposition,
-  Limits,
   ListenerState,
   Mode,
   Reason,
@@ -69,6 +62,14 @@ export interface Results {
   "resources/read": Result & { contents: ResourceContents[] };
 }
 
+/** The most that one complete list may hold. */
+export interface Limits {
+  pages?: number | undefined;
+  items?: number | undefined;
+  /** Of JSON. A single result over this passes through uncached. */
+  bytes?: number | undefined;
+}
+
 export interface CacheOptions {
   /** Keeps results across page loads and isolates. Without one, the cache is memory only. */
   store?: Store | undefined;
@@ -79,7 +80,7 @@ export interface CacheOptions {
   /** Partitions held in memory per namespace. Default: 10,000. */
   maxPartitions?: number | undefined;
   /** Of a complete list. Default: 1,000 pages, 100,000 items, 16 MiB. */
-  limits?: Partial<Limits> | undefined;
+  limits?: Limits | undefined;
   /** How long memory goes without asking the store about invalidations. Default: 1,000. */
   recheckMs?: number | undefined;
   /** The longest that a call waits for the store. Default: 500. */
@@ -130,6 +131,13 @@ export interface EndpointSettings {
   digestFields?: readonly string[] | undefined;
 }
 
+/** Who a user is, and what they may do. */
+export interface Principal {
+  subject: string;
+  tenant?: string | undefined;
+  grants?: Iterable<string> | undefined;
+}
+
 export interface EndpointOptions extends EndpointSettings {
   send: Send;
 }
@@ -149,6 +157,8 @@ export interface CallToolParams extends Params {
   readonly name: string;
   readonly arguments?: Params | undefined;
 }
+
+export type ToolResult = Extensible & { content?: unknown[]; isError?: boolean };
 
 export interface CallToolOptions {
   /** The digest that the call was planned against: the catalog's, or that one tool's. */

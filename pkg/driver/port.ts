@@ -1,62 +1,178 @@
-import type { CallToolOptions, CallToolParams, Params, ReadCredential, Send } from "../types.js";
-import type { Disposition, Mode, Reason, Shape } from "../wasm/generated/core.js";
+import { McpCacheError, requireOption } from "../errors.js";
+import { checkEndpointOptions, isObject } from "../options.js";
+import type {
+  CallToolOptions,
+  CallToolParams,
+  Credential,
+  EndpointOptions,
+  PeekedCatalog,
+} from "../types.js";
+import { numbering } from "../wasm/generated/core.js";
+import { Asker } from "./asker.js";
+import type { Identified } from "./call.js";
+import { Delivery } from "./delivery.js";
+import type { Driver } from "./driver.js";
+import { Exchange, paramsText } from "./exchange.js";
+import type { Lookup, Route } from "./lookup.js";
+import { isThenable } from "./promises.js";
+import { capture, copy } from "./tree.js";
 
-/** What `send` may resolve to in a `"wire"` lookup: the `result` as the server's own UTF-8 JSON. */
-export class WireResult {
-  constructor(readonly bytes: Uint8Array) {}
+export const CATALOG: Lookup = { method: "tools/list", shape: "list" };
+
+/** The numbers by which the core's hit path knows cacheable methods and shapes. */
+let numbers: { methods: Map<string, number>; shapes: Map<string, number> } | undefined;
+
+function readNumbers(): NonNullable<typeof numbers> {
+  const numbered = (names: string[]): Map<string, number> =>
+    new Map(names.map((name, index) => [name, index]));
+  const [methods, shapes] = numbering();
+  return { methods: numbered(methods), shapes: numbered(shapes) };
 }
 
-/** What `send` may resolve to when its answer is for the sender alone. Joiners send their own. */
-export class Unshared {
-  constructor(readonly value: unknown) {}
-}
+/** One endpoint's way into the driver. `Endpoint` is its public face, and adapters use it directly. */
+export class Port {
+  readonly asker: Asker;
+  readonly #numbers: NonNullable<typeof numbers>;
 
-/** How one call reaches the server. Each field replaces the endpoint's own. */
-export interface Route {
-  readonly send?: Send | undefined;
-  readonly credential?: ReadCredential | undefined;
-  /** The whole context as JSON text. Like the credential, it is read again after a reply. */
-  readonly context?: (() => string) | undefined;
-}
+  constructor(
+    readonly driver: Driver,
+    options: EndpointOptions,
+  ) {
+    checkEndpointOptions(options);
+    this.asker = new Asker(options);
+    numbers ??= readNumbers();
+    this.#numbers = numbers;
+  }
 
-export interface Lookup extends Route {
-  readonly method: string;
-  /** An object, or its JSON text as it came off the wire. */
-  readonly params?: Params | string | undefined;
-  /** `"result"`: one reply, parsed. `"wire"`: one reply, as bytes. `"list"`: every page. */
-  readonly shape: Shape;
-  readonly mode?: Mode | undefined;
-  readonly signal?: AbortSignal | undefined;
-}
+  /** Replaces the endpoint's own route, field by field. */
+  reroute(route: Route): void {
+    const { asker } = this;
+    asker.send = route.send ?? asker.send;
+    asker.credential = route.credential ?? asker.credential;
+    asker.context = route.context ?? asker.context;
+  }
 
-/** The answer to a lookup. */
-export interface Delivery {
-  readonly disposition: Disposition;
-  readonly reason: Reason;
-  /** The lifetime left, where the result is reusable. */
-  readonly ttlMs: number | undefined;
-  /** Set when the result is exactly what this call's `send` gave; `Unshared` is unwrapped. */
-  readonly untouched: boolean;
-  /** Of a list. */
-  readonly digest: string | undefined;
-  /** The shared frozen result. A list is its first page with every item and no cursor. */
-  frozen(): unknown;
-  /** The same as a copy that the caller owns. */
-  copy(): unknown;
-  /** Of a `"wire"` lookup: pieces of the result's JSON, with `ttlMs` spliced in. Never write to them. */
-  wire(): Uint8Array[];
-}
-
-/** The side of an endpoint that adapters use. See `portOf`. */
-export interface Port {
   /** A memory hit under a synchronous credential comes back without a promise. May throw. */
-  lookup(lookup: Lookup): Delivery | Promise<Delivery>;
-  /** The fence and validation, then `route.send("tools/call", …)` in the same tick. */
-  callTool(params: CallToolParams, options: CallToolOptions, route?: Route): Promise<unknown>;
+  lookup(lookup: Lookup): Delivery | Promise<Delivery> {
+    lookup.signal?.throwIfAborted();
+    const method = this.#numbers.methods.get(lookup.method);
+    const params = method === undefined ? "" : paramsText(lookup.params);
+    const credential = (lookup.credential ?? this.asker.credential)?.();
+    if (!isThenable(credential)) return this.#lookup(lookup, method, params, credential);
+    return this.asker.once(credential, lookup, lookup.signal, (value) =>
+      this.#lookup(lookup, method, params, value),
+    );
+  }
+
+  #lookup(
+    lookup: Lookup,
+    method: number | undefined,
+    params: string,
+    credential: Credential,
+  ): Delivery | Promise<Delivery> {
+    if (method !== undefined && (lookup.mode ?? "use") === "use") {
+      const { asker } = this;
+      const { core, clock, bodies } = this.driver;
+      const shape = this.#numbers.shapes.get(lookup.shape) as number;
+      asker.tell(credential, (lookup.context ?? asker.context)());
+      const body =
+        params === ""
+          ? core.hit(asker.handle, method, shape, clock.wall(), clock.steady())
+          : core.hitWith(asker.handle, method, shape, params, clock.wall(), clock.steady());
+      if (body !== 0) return new Delivery(bodies.get(body), core.detail(), "hit", "fresh");
+    }
+    return this.#begin(lookup, params, this.asker.identity(credential, lookup));
+  }
+
+  #begin(lookup: Lookup, params: string, identified: Identified): Promise<Delivery> {
+    const { driver, asker } = this;
+    const { method, shape, mode = "use", signal } = lookup;
+    const exchange = new Exchange(driver, asker, lookup, params, identified);
+    return driver.begin(
+      (core, call) => core.lookup(call, asker.handle, method, params, shape, mode),
+      exchange,
+      signal,
+    );
+  }
+
+  /** The fence and validation, then `route.send("tools/call", …)` in the same tick. May throw. */
+  callTool(params: CallToolParams, options: CallToolOptions, route?: Route): Promise<unknown> {
+    requireOption(
+      isObject(params) && typeof params.name === "string",
+      "params.name must be a string.",
+    );
+    requireOption(
+      typeof options?.digest === "string",
+      "digest must be the one that the call was planned against.",
+    );
+    const { driver, asker } = this;
+    const { digest, signal } = options;
+    signal?.throwIfAborted();
+    const lookup = { ...route, ...CATALOG, signal };
+    const tool = snapshot(params);
+    const fence = (credential: Credential): Promise<unknown> => {
+      const name = JSON.stringify(tool.name);
+      const exchange = new Exchange(
+        driver,
+        asker,
+        lookup,
+        "",
+        asker.identity(credential, lookup),
+        tool,
+      );
+      const catalog = driver.now.fenceHit(asker.handle, name, digest);
+      if (catalog !== 0) return exchange.dispatch(driver.bodies.get(catalog), driver.core.detail());
+      return driver.begin(
+        (core, call) => core.fence(call, asker.handle, name, digest),
+        exchange,
+        signal,
+      );
+    };
+    const credential = (lookup.credential ?? asker.credential)?.();
+    return isThenable(credential)
+      ? asker.once(credential, lookup, signal, fence)
+      : fence(credential);
+  }
+
+  async peek(): Promise<PeekedCatalog | undefined> {
+    const { driver, asker } = this;
+    const read = asker.read(CATALOG);
+    const exchange = new Exchange(
+      driver,
+      asker,
+      CATALOG,
+      "",
+      read instanceof Promise ? await read : read,
+    );
+    return driver.begin((core, call) => core.peek(call, asker.handle), exchange);
+  }
+
   /** Reports a JSON-RPC error to a request that did not go through this port. */
-  failed(method: string, params: Params | string | undefined, code: number): void;
+  failed(method: string, params: Lookup["params"], code: number): void {
+    this.driver.step((core) => core.refused(this.asker.handle, method, paramsText(params), code));
+  }
+
   /** Reports a 401 or 403. Drops that credential's entries, and never rejects. */
-  unauthorized(credential: string | undefined): Promise<void>;
-  /** Replaces the route of the endpoint's public methods, field by field. */
-  reroute(route: Route): void;
+  async unauthorized(credential: Credential): Promise<void> {
+    this.asker.identity(credential, CATALOG);
+    this.driver.step((core) => core.unauthorized(this.asker.handle));
+    await this.driver.settle();
+  }
+
+  /** Frees the endpoint without waiting for the garbage collector. It must have no call under way. */
+  free(): void {
+    this.asker.handle.free();
+  }
+}
+
+/** What is validated must be what is sent, whatever the caller does with its object meanwhile. */
+function snapshot(params: CallToolParams): CallToolParams {
+  try {
+    return copy(capture(params, Number.POSITIVE_INFINITY) as object) as CallToolParams;
+  } catch {
+    throw new McpCacheError(
+      "invalid-arguments",
+      "The arguments are not JSON. Remove any cycle or BigInt from them.",
+    );
+  }
 }

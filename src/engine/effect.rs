@@ -98,7 +98,13 @@ pub enum Effect {
     Release { body: BodyId },
 
     /// Ends the call with a result. `ttl_ms` is the lifetime left, where it is reusable.
-    Deliver { call: CallId, body: BodyId, ttl_ms: Option<Millis>, disposition: Disposition, reason: Reason },
+    Deliver {
+        call: CallId,
+        body: BodyId,
+        ttl_ms: Option<Millis>,
+        disposition: Disposition,
+        reason: Reason,
+    },
     /// Ends the call: the host sends the request itself.
     Pass { call: CallId, reason: Reason },
     /// Ends a peek.
@@ -116,11 +122,24 @@ pub enum Effect {
     Dispatch { call: CallId, body: BodyId, position: u32 },
 
     /// Read tokens and records in one store call.
-    Read { task: TaskId, call: Option<CallId>, tokens: Vec<String>, records: Vec<Sealed>, timeout_ms: Millis },
+    Read {
+        task: TaskId,
+        call: Option<CallId>,
+        tokens: Vec<String>,
+        records: Vec<Sealed>,
+        timeout_ms: Millis,
+    },
     /// Write each token whose key is absent, and report what the keys then hold.
     Claim { task: TaskId, call: CallId, tokens: Vec<TokenRow>, timeout_ms: Millis },
     /// Seal `header` with the body's JSON, and write it.
-    Write { task: TaskId, record: Sealed, header: Bytes, body: BodyId, ttl_ms: Millis, timeout_ms: Millis },
+    Write {
+        task: TaskId,
+        record: Sealed,
+        header: Bytes,
+        body: BodyId,
+        ttl_ms: Millis,
+        timeout_ms: Millis,
+    },
     /// Delete keys.
     Delete { task: TaskId, call: Option<CallId>, keys: Vec<String>, timeout_ms: Millis },
     /// Let earlier store effects end, then delete the pattern's rows, one name prefix after another.

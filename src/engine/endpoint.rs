@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use crate::rules::hash::{Hash, framed};
-use crate::rules::key::{Identity, Namespace, Partition, hash_set};
+use crate::rules::key::{Identity, Namespace, Owner, Partition, hash_set};
 use crate::rules::options::Settings;
 use crate::rules::protocol::Method;
 use crate::rules::receipt::ListenerState;
@@ -17,6 +17,8 @@ pub struct Endpoint {
     list_settings: Hash,
     partition: RefCell<Option<Partition>>,
     identity: RefCell<Option<Rc<Identity>>>,
+    /// The partition that it left last.
+    left: RefCell<Option<Owner>>,
     listener: Cell<Option<ListenerState>>,
     gap: Cell<Gap>,
 }
@@ -39,6 +41,7 @@ impl Endpoint {
             settings,
             partition: RefCell::default(),
             identity: RefCell::default(),
+            left: RefCell::default(),
             listener: Cell::new(None),
             gap: Cell::new(Gap::None),
         };
@@ -48,15 +51,24 @@ impl Endpoint {
 
     /// Sets the credential and context, as JSON text or empty, for the events that follow.
     pub fn identify(&self, credential: &str, context: &str) {
-        let identify = |partition| Rc::new(Identity::new(partition, credential, context, &self.list_settings));
+        let identify =
+            |partition| Rc::new(Identity::new(partition, credential, context, &self.list_settings));
         self.identity.replace(self.partition.borrow().as_ref().map(identify));
     }
 
-    /// Changes partition, and gives the old one unless it is the same. The host must identify again.
-    pub(super) fn switch(&self, partition: Option<Partition>) -> Option<Partition> {
+    /// Tells whether this left a partition. Either way, the host must identify again.
+    pub(super) fn switch(&self, partition: Option<Partition>) -> bool {
         let old = self.partition.replace(partition);
         self.identify("", "");
-        old.filter(|old| self.partition.borrow().as_ref() != Some(old))
+        let Some(old) = old.filter(|old| self.partition.borrow().as_ref() != Some(old)) else {
+            return false;
+        };
+        self.left.replace(Some(old.owner));
+        true
+    }
+
+    pub(super) fn left(&self) -> Option<Owner> {
+        self.left.borrow().clone()
     }
 
     /// `None` once signed out.

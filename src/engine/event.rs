@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use serde::Serialize;
+use strum::VariantArray;
 use tsify::Tsify;
 
 use super::{BodyId, CallId, Endpoint, TaskId};
@@ -12,7 +13,7 @@ use crate::rules::reason::Reason;
 use crate::rules::receipt::ListenerState;
 
 /// How a call uses the cache.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Tsify)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Tsify, VariantArray)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
     /// Return a fresh hit, or fetch and store.
@@ -107,17 +108,19 @@ pub enum Event<'a> {
     /// Answers [`super::Effect::Dispatch`]: the call was sent, or its arguments were refused.
     Validated { call: CallId, refusal: Option<Reason> },
 
+    /// The sender's identity was read again just before a fetch left.
+    Sending { task: TaskId },
     /// A fetch resolved, and the sender's identity was read again. `text` is the result's JSON, or
     /// else why the host cannot offer any.
     Replied { task: TaskId, body: BodyId, text: Result<&'a [u8], Reason> },
-    /// A fetch rejected, with a JSON-RPC error if there is a `code`.
+    /// A fetch rejected, and the sender's identity was read again. A JSON-RPC error has a `code`.
     SendFailed { task: TaskId, code: Option<i32> },
     /// A lock was taken, or the wait for it ended.
     Locked { task: TaskId },
     /// A store effect ended.
     StoreAnswered { task: TaskId, outcome: StoreOutcome },
     /// A write that had timed out reached the store after all.
-    WroteLate { keys: &'a [String] },
+    WroteLate { key: &'a str },
 
     /// The server sent a notification. [`Self::Settle`] takes it to the store.
     Notified { endpoint: &'a Endpoint, method: &'a str, uri: Option<&'a str> },

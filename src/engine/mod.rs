@@ -9,8 +9,6 @@ mod event;
 mod state;
 mod steps;
 
-use std::rc::Rc;
-
 pub use effect::{Bytes, Effect, Found, News, Sealed, TokenRow};
 pub use endpoint::Endpoint;
 pub use event::{Ask, Event, Goal, Mode, RecordRead, StoreOutcome};
@@ -52,6 +50,7 @@ pub struct Engine {
     doubted_before: u64,
     /// When the store last timed out, by the wall clock and the real one.
     stalled: Option<Instant>,
+    closed: bool,
 
     memory: Memory,
     generations: Generations,
@@ -81,6 +80,7 @@ impl Engine {
             last_task: 0,
             doubted_before: 0,
             stalled: None,
+            closed: false,
             memory: Memory::new(&options, hasher),
             generations: Generations::new(hasher),
             groups: hasher.map(),
@@ -105,13 +105,16 @@ impl Engine {
             Event::Impatient { call, progress } => self.lose_patience(call, progress),
             Event::Proceed { call } => self.proceed(call),
             Event::Validated { call, refusal } => self.validated(call, refusal),
+            Event::Sending { task } => self.sending(task),
             Event::Replied { task, body, text } => self.replied(task, body, text),
             Event::SendFailed { task, code } => self.send_failed(task, code),
             Event::Locked { task } => self.locked(task),
             Event::StoreAnswered { task, outcome } => self.store_answered(task, outcome),
-            Event::WroteLate { keys } => self.forget(keys.iter().map(|key| Rc::from(&**key)).collect()),
+            Event::WroteLate { key } => self.forget(vec![key.into()]),
             Event::Notified { endpoint, method, uri } => self.notified(endpoint, method, uri),
-            Event::Refused { endpoint, method, params, code } => self.refused_outside(endpoint, method, params, code),
+            Event::Refused { endpoint, method, params, code } => {
+                self.refused_outside(endpoint, method, params, code)
+            }
             Event::Unauthorized { endpoint } => self.unauthorized(endpoint),
             Event::Listener { endpoint, state } => endpoint.set_listener(state, self.mark()),
             Event::Invalidate { namespace, method, uri } => self.invalidate(namespace, method, uri),
@@ -130,7 +133,11 @@ impl Engine {
 
     /// The counters, and the size of memory now.
     pub fn counters(&self) -> Counters {
-        Counters { entries: self.memory.entries(), bytes: self.memory.bytes(), ..self.counters.clone() }
+        Counters {
+            entries: self.memory.entries(),
+            bytes: self.memory.bytes(),
+            ..self.counters.clone()
+        }
     }
 
     /// Whether no call, fetch or store operation is under way.
@@ -149,7 +156,10 @@ impl Engine {
     #[inline(always)]
     fn set_time(&mut self, now: Instant) {
         self.real = now.steady;
-        self.now = Instant { wall: now.wall, steady: if self.options.own_clock { now.wall } else { now.steady } };
+        self.now = Instant {
+            wall: now.wall,
+            steady: if self.options.own_clock { now.wall } else { now.steady },
+        };
     }
 
     /// The next place in this engine's history.

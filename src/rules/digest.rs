@@ -67,7 +67,11 @@ impl<'a> Hasher<'a> {
         Ok(Item { name: name.into(), hash, content })
     }
 
-    fn hash<'t>(&mut self, reader: &mut Reader<'t>, fields: Option<&[String]>) -> json::Result<(&'t [u8], Hash)> {
+    fn hash<'t>(
+        &mut self,
+        reader: &mut Reader<'t>,
+        fields: Option<&[String]>,
+    ) -> json::Result<(&'t [u8], Hash)> {
         let mut name: &[u8] = &[];
         self.canonical.clear();
         if reader.peek() == b'{' {
@@ -78,7 +82,8 @@ impl<'a> Hasher<'a> {
                 if identifies && is_string {
                     name = reader.slice(start, reader.offset());
                 }
-                Ok(identifies || fields.is_none_or(|fields| fields.iter().any(|field| token::is(key, field))))
+                Ok(identifies
+                    || fields.is_none_or(|fields| fields.iter().any(|field| token::is(key, field))))
             })?;
         } else {
             self.canonical.value(reader)?;
@@ -124,14 +129,21 @@ pub struct Diff {
 impl Index {
     /// Indexes `items`, by name too if they are `callable`.
     pub fn new(items: Vec<Item>, callable: bool) -> Self {
-        let (hashes, contents): (Vec<_>, Vec<_>) = items.iter().map(|item| (item.hash, item.content)).unzip();
+        let (hashes, contents): (Vec<_>, Vec<_>) =
+            items.iter().map(|item| (item.hash, item.content)).unzip();
         let digest = hash_unordered(&hashes);
         let content = if hashes == contents { digest } else { hash_unordered(&contents) };
-        let tools = items.into_iter().filter(|_| callable).map(|item| (item.name, item.hash)).collect();
+        let tools =
+            items.into_iter().filter(|_| callable).map(|item| (item.name, item.hash)).collect();
         Self::from_parts(digest, content, hashes.len(), tools)
     }
 
-    fn from_parts(digest: Hash, content: Hash, count: usize, tools: Vec<(Box<[u8]>, Hash)>) -> Self {
+    fn from_parts(
+        digest: Hash,
+        content: Hash,
+        count: usize,
+        tools: Vec<(Box<[u8]>, Hash)>,
+    ) -> Self {
         let by_name = sorted(tools.len(), &|a, b| tools[a].cmp(&tools[b]));
         Self { digest, content, count, tools, by_name }
     }

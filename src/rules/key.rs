@@ -6,6 +6,7 @@
 use std::rc::Rc;
 
 use serde::Serialize;
+use strum::VariantArray;
 use tsify::Tsify;
 
 use super::hash::{Hash, framed, hex};
@@ -17,7 +18,7 @@ use super::protocol::Method;
 pub type StoreKey = Rc<str>;
 
 /// The form in which a result is asked for and kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Tsify)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Tsify, VariantArray)]
 #[serde(rename_all = "kebab-case")]
 pub enum Shape {
     // The numbers are part of store keys.
@@ -147,7 +148,12 @@ pub struct Identity {
 
 impl Identity {
     /// `credential` and `context` are JSON text, or empty where there is none.
-    pub fn new(partition: &Partition, credential: &str, context: &str, list_settings: &Hash) -> Self {
+    pub fn new(
+        partition: &Partition,
+        credential: &str,
+        context: &str,
+        list_settings: &Hash,
+    ) -> Self {
         let secret = framed("credential secret", &[&partition.secret, credential.as_bytes()]);
         let (mut canonical, mut reader) = (Canonical::default(), Reader::new(context.as_bytes()));
         let read = context.is_empty() || canonical.value(&mut reader).and(reader.end()).is_ok();
@@ -166,7 +172,11 @@ impl Identity {
     /// zero byte and the cursor, if there is one. Neither can hold a zero byte itself.
     pub fn begin_key(&self, method: Method, shape: Shape, key: &mut Vec<u8>) {
         key.extend_from_slice(&self.authority);
-        key.extend_from_slice(if shape == Shape::List { &self.list_context } else { &self.context });
+        key.extend_from_slice(if shape == Shape::List {
+            &self.list_context
+        } else {
+            &self.context
+        });
         key.extend_from_slice(&[method as u8, shape as u8]);
     }
 
@@ -227,7 +237,8 @@ impl Pattern {
     /// The prefix of every pattern that selects `key`.
     pub fn covering(key: &str) -> [StoreKey; 4] {
         let (space, owner) = segments(key);
-        [(space, owner), (space, ""), ("", owner), ("", "")].map(|(space, owner)| Owner::new(space, owner).0)
+        [(space, owner), (space, ""), ("", owner), ("", "")]
+            .map(|(space, owner)| Owner::new(space, owner).0)
     }
 
     /// The owner that it selects, if there can be only one.

@@ -54,7 +54,12 @@ impl<'a> Params<'a> {
         reader.end()
     }
 
-    fn member(&mut self, key: &mut Canonical, reader: &mut Reader<'a>, name: &[u8]) -> json::Result<bool> {
+    fn member(
+        &mut self,
+        key: &mut Canonical,
+        reader: &mut Reader<'a>,
+        name: &[u8],
+    ) -> json::Result<bool> {
         let first = reader.peek();
         let (read_from, written_from) = (reader.offset(), key.out.len());
         if first == b'{' && token::is(name, "_meta") {

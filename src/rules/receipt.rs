@@ -1,6 +1,7 @@
 //! The account of one decision. It holds nothing that a user or a server wrote.
 
 use serde::Serialize;
+use strum::VariantArray;
 use tsify::Tsify;
 
 use super::hash::{hex, sha256};
@@ -25,7 +26,7 @@ pub enum CatalogState {
 }
 
 /// Whether the host would hear of a change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Tsify)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Tsify, VariantArray)]
 #[serde(rename_all = "kebab-case")]
 pub enum ListenerState {
     /// The host asked to listen.
@@ -98,7 +99,12 @@ pub struct Receipt {
 
 impl Receipt {
     /// A receipt with nothing but the decision.
-    pub fn new(disposition: Disposition, reason: Reason, state: CatalogState, generation: u64) -> Self {
+    pub fn new(
+        disposition: Disposition,
+        reason: Reason,
+        state: CatalogState,
+        generation: u64,
+    ) -> Self {
         Self {
             version: 1,
             disposition,

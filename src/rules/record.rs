@@ -55,7 +55,9 @@ impl Record {
         let Self { lifetime, reach, summary, .. } = self;
         let mut out = Writer::default();
         out.raw(&[VERSION, lifetime.scope as u8]);
-        out.raw(&[lifetime.fallback, reach.private, reach.public, reach.names_others].map(u8::from));
+        out.raw(
+            &[lifetime.fallback, reach.private, reach.public, reach.names_others].map(u8::from),
+        );
         out.bytes(&self.key);
         for millis in [self.started, lifetime.received.wall, summary.finished, lifetime.ttl] {
             out.millis(millis);

@@ -56,7 +56,9 @@ impl Topic<'_> {
 /// The topics that a change ends.
 pub fn ended_by(change: Change<'_>) -> Vec<Topic<'_>> {
     match change {
-        Change::Resource(uri) if uri.bytes().filter(|&byte| byte == b'/').count() <= MAX_ANCESTORS => {
+        Change::Resource(uri)
+            if uri.bytes().filter(|&byte| byte == b'/').count() <= MAX_ANCESTORS =>
+        {
             let mut topics = vec![Topic::AnyResource, Topic::Resource(uri)];
             let mut rest = uri.trim_end_matches('/');
             while let Some((parent, _)) = rest.rsplit_once('/') {
@@ -117,7 +119,11 @@ pub fn of_request(
         topics.push((topic.key(owner, grain), Reach { private, public, names_others }));
     };
     add(Topic::Authority(&identity.authority), &identity.owner, true, false);
-    let owners = [(&namespace.all, true, true), (&identity.owner, true, false), (&namespace.public, false, true)];
+    let owners = [
+        (&namespace.all, true, true),
+        (&identity.owner, true, false),
+        (&namespace.public, false, true),
+    ];
     for &(owner, private, public) in &owners[..2 + usize::from(subject.shares)] {
         add(Topic::Method(subject.method), owner, private, public);
         if subject.method == Method::Read {

@@ -13,22 +13,25 @@ use super::reason::{Failure, Reason};
 use super::reply::Reply;
 use super::time::Instant;
 
-const TOO_MANY_PAGES: Failure =
-    Reason::LimitExceeded.because("The list has more pages than limits.pages. Raise it if the list is really this long.");
-const TOO_MANY_ITEMS: Failure =
-    Reason::LimitExceeded.because("The list has more items than limits.items. Raise it if the list is really this long.");
+const TOO_MANY_PAGES: Failure = Reason::LimitExceeded.because(
+    "The list has more pages than limits.pages. Raise it if the list is really this long.",
+);
+const TOO_MANY_ITEMS: Failure = Reason::LimitExceeded.because(
+    "The list has more items than limits.items. Raise it if the list is really this long.",
+);
 /// The list is over `limits.bytes`.
-pub const TOO_MANY_BYTES: Failure =
-    Reason::LimitExceeded.because("The list is larger than limits.bytes. Raise it if the list is really this large.");
+pub const TOO_MANY_BYTES: Failure = Reason::LimitExceeded
+    .because("The list is larger than limits.bytes. Raise it if the list is really this large.");
 /// A page is not a JSON object.
 pub const UNREADABLE: Failure = Reason::InvalidResult
     .because("A page of the list is not a JSON object of at most 256 levels. Check that send resolves to the JSON-RPC result.");
 const NO_ITEMS: Failure = Reason::InvalidResult
     .because("A page of the list is incomplete or lacks its array. Check that send resolves to the JSON-RPC result.");
-const BAD_CURSOR: Failure =
-    Reason::InvalidResult.because("The server sent a nextCursor that is not a string. The server must be fixed.");
-const CURSOR_LOOP: Failure =
-    Reason::CursorLoop.because("The server sent the same cursor twice, so the list has no end. The server must be fixed.");
+const BAD_CURSOR: Failure = Reason::InvalidResult
+    .because("The server sent a nextCursor that is not a string. The server must be fixed.");
+const CURSOR_LOOP: Failure = Reason::CursorLoop.because(
+    "The server sent the same cursor twice, so the list has no end. The server must be fixed.",
+);
 
 const EMPTY_CURSOR: &[u8] = b"\"\"";
 
@@ -122,7 +125,12 @@ impl Walk {
         Index::new(std::mem::take(&mut self.items), self.method == Method::Tools)
     }
 
-    fn read<'a>(&self, text: &'a [u8], max_items: usize, settings: &Settings) -> Result<(Reply<'a>, Vec<Item>), Failure> {
+    fn read<'a>(
+        &self,
+        text: &'a [u8],
+        max_items: usize,
+        settings: &Settings,
+    ) -> Result<(Reply<'a>, Vec<Item>), Failure> {
         let fields = settings.digest_fields.as_deref().filter(|_| self.method == Method::Tools);
         let mut hasher = Hasher::new(self.layout.identity, fields);
         let mut found: Option<Vec<Item>> = None;

@@ -1,5 +1,8 @@
 //! The wasm-bindgen boundary. It converts values and decides nothing.
 
+mod convert;
+mod core;
 mod hints;
 mod http;
 pub mod indexed_db;
+mod options;

@@ -59,7 +59,10 @@ impl Backlog {
         if self.keys.len() + self.erasures.len() >= MAX_KEYS {
             self.keys.clear();
             self.erasures.clear();
-            self.erasures.insert(Pattern::default().prefix(), Debt { since: debt.since, stage: Stage::Failed });
+            self.erasures.insert(
+                Pattern::default().prefix(),
+                Debt { since: debt.since, stage: Stage::Failed },
+            );
             self.any_failed = true;
         }
         self.book(&key).insert(key, debt).map(|old| old.stage)
@@ -73,7 +76,11 @@ impl Backlog {
         let mut failed = Vec::new();
         if std::mem::take(&mut self.any_failed) {
             for book in [&self.keys, &self.erasures] {
-                failed.extend(book.iter().filter(|(_, debt)| debt.stage == Stage::Failed).map(|(key, _)| key.clone()));
+                failed.extend(
+                    book.iter()
+                        .filter(|(_, debt)| debt.stage == Stage::Failed)
+                        .map(|(key, _)| key.clone()),
+                );
             }
         }
         failed

@@ -33,7 +33,9 @@ impl Stamp {
     /// matches nothing.
     pub fn matches(&self, current: &[Self]) -> bool {
         self.token.is_some()
-            && current.iter().any(|now| Rc::ptr_eq(&now.generation, &self.generation) && now.token == self.token)
+            && current
+                .iter()
+                .any(|now| Rc::ptr_eq(&now.generation, &self.generation) && now.token == self.token)
     }
 }
 

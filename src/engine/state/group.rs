@@ -6,7 +6,7 @@ use super::body::Body;
 use super::entry::Entry;
 use super::generation::{Stamp, any_ended_since};
 use super::request::Request;
-use crate::engine::{CallId, Endpoint, Goal, Mode, TaskId};
+use crate::engine::{CallId, Goal, Mode, TaskId};
 use crate::rules::hash::Hash;
 use crate::rules::reason::Reason;
 use crate::rules::time::{Mark, Millis};
@@ -38,6 +38,15 @@ pub struct Call {
 }
 
 impl Call {
+    /// Moves on to the same request under another identity.
+    pub fn follow(&mut self, request: Option<&Request>) {
+        let Some(request) = request else { return };
+        if !request.identity.exact {
+            (self.mode, self.miss) = (Mode::Bypass, Reason::Unkeyable);
+        }
+        self.request = request.clone();
+    }
+
     /// Whether only its own fetch will do.
     pub fn is_exclusive(&self) -> bool {
         self.mode != Mode::Use || self.alone || self.goal == Goal::Peek
@@ -119,24 +128,38 @@ pub struct Flight {
     pub walk: Option<Walk>,
     pub pages: Vec<Body>,
     pub previous: Option<PreviousWalk>,
-    /// The endpoint whose identity changed under it. Nobody else may have its answer.
-    pub drifted: Option<Rc<Endpoint>>,
+    /// Set if a sender's identity changed under it, to the same request under the new one. Only
+    /// that endpoint may have its answer.
+    pub drifted: Option<Request>,
     /// Whether a request sent later has been answered.
     pub superseded: bool,
 }
 
 impl Flight {
+    /// Looks at who the sender's endpoint is now.
+    pub fn note_drift(&mut self) {
+        if self.drifted.is_some() || self.sender.has_drifted() {
+            self.drifted = Some(self.sender.as_of_now());
+        }
+    }
+
     pub fn serves(&self, call: &Call) -> bool {
-        let admitted = !call.is_exclusive() && (self.admits.0..self.admits.1).contains(&call.entered);
+        let admitted =
+            !call.is_exclusive() && (self.admits.0..self.admits.1).contains(&call.entered);
         (admitted || call.id == self.leader)
             && call.held.is_none()
-            && self.drifted.as_ref().is_none_or(|endpoint| Rc::ptr_eq(endpoint, &call.request.endpoint))
+            && self
+                .drifted
+                .as_ref()
+                .is_none_or(|drifted| Rc::ptr_eq(&drifted.endpoint, &call.request.endpoint))
     }
 
     /// Whether something has happened since it was sent that a new caller must not miss.
     pub fn is_outdated(&self) -> bool {
         self.sent.is_some()
-            && (self.superseded || self.drifted.is_some() || any_ended_since(&self.stamps, self.stamped))
+            && (self.superseded
+                || self.drifted.is_some()
+                || any_ended_since(&self.stamps, self.stamped))
     }
 }
 

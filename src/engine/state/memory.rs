@@ -109,7 +109,8 @@ impl Memory {
         if self.touch(owner).is_none() {
             self.make_room_for(owner);
             let entries = Lru::with_hasher(self.seed.hasher());
-            let partition = Partition { entries, bytes: 0, distrust: Default::default(), last_catalog: None };
+            let partition =
+                Partition { entries, bytes: 0, distrust: Default::default(), last_catalog: None };
             self.partitions.insert(owner.clone(), partition);
             self.account(owner, PARTITION_OVERHEAD, 0);
         }
@@ -145,7 +146,8 @@ impl Memory {
 
     /// Whether there was an entry to remove.
     pub fn remove(&mut self, (owner, key): (&Owner, &[u8])) -> bool {
-        let removed = self.partitions.get_mut(owner).and_then(|partition| partition.entries.remove(key));
+        let removed =
+            self.partitions.get_mut(owner).and_then(|partition| partition.entries.remove(key));
         let Some(entry) = removed else { return false };
         self.entries -= 1;
         self.account(owner, 0, cost(key, &entry));
@@ -155,7 +157,12 @@ impl Memory {
     pub fn erase(&mut self, pattern: &Pattern) {
         let owners = match pattern.single_owner() {
             Some(owner) => vec![owner],
-            None => self.partitions.keys().filter(|owner| pattern.matches(owner.prefix())).cloned().collect(),
+            None => self
+                .partitions
+                .keys()
+                .filter(|owner| pattern.matches(owner.prefix()))
+                .cloned()
+                .collect(),
         };
         for owner in &owners {
             self.remove_partition(owner);
@@ -195,7 +202,8 @@ impl Memory {
         while self.bytes > self.max_bytes
             && let Some(owner) = self.victim(now)
         {
-            let oldest = self.partitions.get(&owner).and_then(|partition| partition.entries.front());
+            let oldest =
+                self.partitions.get(&owner).and_then(|partition| partition.entries.front());
             match oldest.map(|(key, _)| key.clone()) {
                 Some(key) => drop(self.remove((&owner, &key))),
                 None => self.remove_partition(&owner),
@@ -214,15 +222,18 @@ impl Memory {
 
     pub fn books_balance(&self) -> bool {
         let recount = |partition: &Partition| {
-            PARTITION_OVERHEAD + partition.entries.iter().map(|(key, entry)| cost(key, entry)).sum::<usize>()
+            PARTITION_OVERHEAD
+                + partition.entries.iter().map(|(key, entry)| cost(key, entry)).sum::<usize>()
         };
         let is_heavy = |partition: &Partition| partition.bytes > self.max_bytes / HEAVY_SHARE;
         let private = || self.partitions.keys().filter(|owner| !owner.is_public());
         self.partitions.iter().all(|(owner, partition)| {
-            partition.bytes == recount(partition) && is_heavy(partition) == self.heavy.contains(owner)
+            partition.bytes == recount(partition)
+                && is_heavy(partition) == self.heavy.contains(owner)
         }) && self.bytes == self.partitions.values().map(recount).sum::<usize>()
             && self.bytes <= self.max_bytes
-            && self.entries == self.partitions.values().map(|partition| partition.entries.len()).sum::<usize>()
+            && self.entries
+                == self.partitions.values().map(|partition| partition.entries.len()).sum::<usize>()
             && self.counts.values().sum::<usize>() == private().count()
             && self.counts.values().all(|count| *count <= self.max_partitions)
     }

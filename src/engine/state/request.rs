@@ -30,8 +30,9 @@ pub struct Request {
 }
 
 impl Request {
-    /// The same request from another identity.
-    pub fn under(&self, identity: Rc<Identity>) -> Self {
+    /// The same request under the identity that its endpoint has now.
+    pub fn as_of_now(&self) -> Self {
+        let identity = self.endpoint.identity().unwrap_or_else(|| self.identity.clone());
         let mut key = Vec::new();
         identity.begin_key(self.method, self.shape, &mut key);
         key.extend_from_slice(&self.key[KEY_START..]);

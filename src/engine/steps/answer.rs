@@ -21,7 +21,13 @@ pub struct Answer {
 
 impl Answer {
     pub fn hit(entry: Rc<Entry>, left: Millis, reason: Reason) -> Self {
-        Self { body: entry.body.id, entry: Some(entry), left: Some(left), disposition: Disposition::Hit, reason }
+        Self {
+            body: entry.body.id,
+            entry: Some(entry),
+            left: Some(left),
+            disposition: Disposition::Hit,
+            reason,
+        }
     }
 
     pub fn unkept(body: BodyId, reason: Reason) -> Self {
@@ -31,7 +37,13 @@ impl Answer {
 
 impl Engine {
     /// Answers a call that is in no group.
-    pub(super) fn answer_hit(&mut self, call: Call, entry: Rc<Entry>, left: Millis, reason: Reason) {
+    pub(super) fn answer_hit(
+        &mut self,
+        call: Call,
+        entry: Rc<Entry>,
+        left: Millis,
+        reason: Reason,
+    ) {
         let key = call.request.key.clone();
         let mut group = self.take_group(&key);
         self.group_of_call.insert(call.id, key.clone());
@@ -57,7 +69,13 @@ impl Engine {
             }
             entry => {
                 self.end_call(&call, disposition, reason, entry.as_deref());
-                self.emit(Effect::Deliver { call: call.id, body, ttl_ms: left.map(Millis::floor), disposition, reason });
+                self.emit(Effect::Deliver {
+                    call: call.id,
+                    body,
+                    ttl_ms: left.map(Millis::floor),
+                    disposition,
+                    reason,
+                });
             }
         }
     }
@@ -67,7 +85,13 @@ impl Engine {
         self.emit(Effect::Reject { call: call.id, failure, body: None, diff: None });
     }
 
-    pub(super) fn end_call(&mut self, call: &Call, disposition: Disposition, reason: Reason, entry: Option<&Entry>) {
+    pub(super) fn end_call(
+        &mut self,
+        call: &Call,
+        disposition: Disposition,
+        reason: Reason,
+        entry: Option<&Entry>,
+    ) {
         self.group_of_call.remove(&call.id);
         self.report_call(call, disposition, reason, entry);
     }

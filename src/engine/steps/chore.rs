@@ -5,7 +5,9 @@ use crate::engine::state::body::Body;
 use crate::engine::state::generation::Stamp;
 use crate::engine::state::group::Flight;
 use crate::engine::state::request::Side;
-use crate::engine::{BodyId, Bytes, CallId, Effect, Engine, News, RecordRead, StoreOutcome, TaskId};
+use crate::engine::{
+    BodyId, Bytes, CallId, Effect, Engine, News, RecordRead, StoreOutcome, TaskId,
+};
 use crate::rules::hash::sha256;
 use crate::rules::key::{Pattern, StoreKey};
 use crate::rules::reason::{Disposition, Reason};
@@ -58,16 +60,35 @@ impl Engine {
     }
 
     /// Writes a flight's result, unless it has no `record` for want of tokens.
-    pub(super) fn write(&mut self, flight: &mut Flight, (key, side): (StoreKey, Side), record: Option<Record>, body: BodyId, ttl: Millis) {
-        let (Some(header), Some(authority)) = (record.as_ref().map(Record::encode), flight.stamps.first().cloned()) else { return };
+    pub(super) fn write(
+        &mut self,
+        flight: &mut Flight,
+        (key, side): (StoreKey, Side),
+        record: Option<Record>,
+        body: BodyId,
+        ttl: Millis,
+    ) {
+        let (Some(header), Some(authority)) =
+            (record.as_ref().map(Record::encode), flight.stamps.first().cloned())
+        else {
+            return;
+        };
         let record = flight.request.sealed(&key, side);
         // The record that a waiting tab will look for is written last, and keeps the lock till then.
-        let lock = (key == flight.request.record(side) && std::mem::take(&mut flight.locked)).then_some(flight.task);
+        let lock = (key == flight.request.record(side) && std::mem::take(&mut flight.locked))
+            .then_some(flight.task);
         // Any deletion of the old record is overtaken.
         self.backlog.resolve(&key, self.sequence, true);
         let task = self.start_chore(Chore::Write { key, authority, lock });
         let timeout_ms = self.options.store_timeout;
-        self.emit(Effect::Write { task, record, header: Bytes(header), body, ttl_ms: ttl.ceil(), timeout_ms });
+        self.emit(Effect::Write {
+            task,
+            record,
+            header: Bytes(header),
+            body,
+            ttl_ms: ttl.ceil(),
+            timeout_ms,
+        });
     }
 
     /// Deletes keys in the background.
@@ -102,7 +123,12 @@ impl Engine {
         let task = self.start_chore(Chore::Delete { keys, issued, waiter, announce });
         self.emit(if Backlog::is_erasure(&first) {
             // Tokens go first, so that a record written meanwhile is an orphan that its writer removes.
-            Effect::Erase { task, pattern: Pattern::parse(&first), prefixes: vec![Pattern::TOKENS, Pattern::RECORDS], timeout_ms }
+            Effect::Erase {
+                task,
+                pattern: Pattern::parse(&first),
+                prefixes: vec![Pattern::TOKENS, Pattern::RECORDS],
+                timeout_ms,
+            }
         } else {
             Effect::Delete { task, call: None, keys: names, timeout_ms }
         });
@@ -134,7 +160,9 @@ impl Engine {
         let record = |record| match record {
             RecordRead::Absent => None,
             RecordRead::Damaged => Some(None),
-            RecordRead::Unsealed { body, header } => Some(Some((self.releases.claim(body), header))),
+            RecordRead::Unsealed { body, header } => {
+                Some(Some((self.releases.claim(body), header)))
+            }
         };
         Reading {
             tokens: tokens.into_iter().map(|value| value.and_then(token)).collect(),
@@ -160,7 +188,13 @@ impl Engine {
                 let tokens = vec![String::from(&*authority.generation.key)];
                 let task = self.start_chore(Chore::CheckOrphan { key, authority });
                 let timeout_ms = self.options.store_timeout;
-                self.emit(Effect::Read { task, call: None, tokens, records: Vec::new(), timeout_ms });
+                self.emit(Effect::Read {
+                    task,
+                    call: None,
+                    tokens,
+                    records: Vec::new(),
+                    timeout_ms,
+                });
             }
             Chore::CheckOrphan { key, authority } => {
                 if reading.is_none_or(|reading| reading.tokens.first() != Some(&authority.token)) {

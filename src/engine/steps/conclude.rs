@@ -7,7 +7,8 @@ use super::chore::Reading;
 use super::join::Turn;
 use crate::engine::state::generation::any_ended_since;
 use crate::engine::state::group::{Call, Candidate, Flight, Phase, PreviousWalk};
-use crate::engine::{Effect, Engine, Mode};
+use crate::engine::state::request::Request;
+use crate::engine::{Effect, Engine};
 use crate::rules::reason::{Disposition, Failure, Reason};
 
 /// The most walks that one call goes through.
@@ -20,21 +21,40 @@ impl Engine {
     /// Asks the store first if the request is too old to speak for a waiting caller, or for a walk.
     pub(super) fn confirm(&mut self, mut turn: Turn, candidate: Candidate) {
         let (sent, now) = (candidate.entry.sent, self.mark());
-        let late = |call: &Call| turn.flight.serves(call) && !self.is_vouched(sent, call.arrived, self.recheck_for(call));
-        let long_walk = turn.flight.walk.is_some() && !self.is_vouched(sent, now, self.options.recheck);
-        if !(candidate.entry.has_tokens() && self.may_ask_store(&turn.flight) && (long_walk || turn.group.calls.iter().any(late))) {
+        let late = |call: &Call| {
+            turn.flight.serves(call) && !self.is_vouched(sent, call.arrived, self.recheck_for(call))
+        };
+        let long_walk =
+            turn.flight.walk.is_some() && !self.is_vouched(sent, now, self.options.recheck);
+        if !(candidate.entry.has_tokens()
+            && self.may_ask_store(&turn.flight)
+            && (long_walk || turn.group.calls.iter().any(late)))
+        {
             return self.conclude(turn, candidate);
         }
-        let (task, call, tokens) = (turn.flight.task, Some(turn.sponsor()), turn.flight.token_keys());
-        let effect = Effect::Read { task, call, tokens, records: Vec::new(), timeout_ms: self.ask_store(&mut turn.flight) };
+        let (task, call, tokens) =
+            (turn.flight.task, Some(turn.sponsor()), turn.flight.token_keys());
+        let effect = Effect::Read {
+            task,
+            call,
+            tokens,
+            records: Vec::new(),
+            timeout_ms: self.ask_store(&mut turn.flight),
+        };
         self.suspend(turn, Phase::Confirming(Box::new(candidate)), effect);
     }
 
-    pub(super) fn confirmed(&mut self, mut turn: Turn, mut candidate: Candidate, reading: Option<Reading>) {
+    pub(super) fn confirmed(
+        &mut self,
+        mut turn: Turn,
+        mut candidate: Candidate,
+        reading: Option<Reading>,
+    ) {
         if let Some(reading) = reading {
             let flight = &mut turn.flight;
             flight.set_tokens(&reading.tokens);
-            candidate.outdated = !candidate.entry.stamps.iter().all(|stamp| stamp.matches(&flight.stamps));
+            candidate.outdated =
+                !candidate.entry.stamps.iter().all(|stamp| stamp.matches(&flight.stamps));
             if !candidate.outdated {
                 candidate.entry.confirmed.set(flight.asked.0);
             }
@@ -42,7 +62,11 @@ impl Engine {
         self.conclude(turn, candidate);
     }
 
-    fn conclude(&mut self, mut turn: Turn, Candidate { mut entry, later_pages, outdated }: Candidate) {
+    fn conclude(
+        &mut self,
+        mut turn: Turn,
+        Candidate { mut entry, later_pages, outdated }: Candidate,
+    ) {
         let taint = if turn.flight.drifted.is_some() {
             Some(Reason::CredentialChanged)
         } else {
@@ -71,14 +95,20 @@ impl Engine {
             };
             let left = match refusal {
                 // What a reply that is not kept here says of its lifetime must not keep it elsewhere.
-                Some(Reason::Outdated | Reason::CredentialChanged | Reason::Superseded) => Some(0.0),
+                Some(Reason::Outdated | Reason::CredentialChanged | Reason::Superseded) => {
+                    Some(0.0)
+                }
                 Some(_) if entry.lifetime.refusal.is_some() => None,
                 _ => Some(entry.left_for(&call.request.endpoint, self.now).unwrap_or(0.0)),
             };
-            if flight.drifted.is_some() {
-                follow_identity(&mut call);
-            }
-            let answer = Answer { body: entry.body.id, entry: Some(Rc::clone(&entry)), left, disposition, reason };
+            call.follow(flight.drifted.as_ref());
+            let answer = Answer {
+                body: entry.body.id,
+                entry: Some(Rc::clone(&entry)),
+                left,
+                disposition,
+                reason,
+            };
             self.answer_in(&mut turn.group, call, answer);
         }
         self.land(turn, again);
@@ -88,7 +118,7 @@ impl Engine {
         let mut again = Vec::new();
         for mut call in turn.take_served() {
             call.previous = Some(walk);
-            if self.may_walk_again(&mut call, turn.flight.drifted.is_some(), reason) {
+            if self.may_walk_again(&mut call, turn.flight.drifted.as_ref(), reason) {
                 again.push(call);
             } else {
                 self.reject(&call, UNSTABLE);
@@ -98,15 +128,18 @@ impl Engine {
     }
 
     /// Counts a wasted walk against a call, and readies it for another if it has one left.
-    pub(super) fn may_walk_again(&mut self, call: &mut Call, drifted: bool, reason: Reason) -> bool {
+    pub(super) fn may_walk_again(
+        &mut self,
+        call: &mut Call,
+        drifted: Option<&Request>,
+        reason: Reason,
+    ) -> bool {
         call.walks += 1;
         if call.walks >= MAX_WALKS {
             return false;
         }
         self.report_call(call, Disposition::Restarted, reason, None);
-        if drifted {
-            follow_identity(call);
-        }
+        call.follow(drifted);
         true
     }
 }
@@ -120,13 +153,4 @@ fn stands(flight: &Flight, walk: PreviousWalk) -> bool {
     } else {
         agreeing.is_some() || !flight.request.endpoint.settings.verify
     }
-}
-
-/// Moves a call to the identity that its endpoint has now.
-fn follow_identity(call: &mut Call) {
-    let Some(identity) = call.request.endpoint.identity() else { return };
-    if !identity.exact {
-        (call.mode, call.miss) = (Mode::Bypass, Reason::Unkeyable);
-    }
-    call.request = call.request.under(identity);
 }

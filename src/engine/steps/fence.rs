@@ -21,8 +21,15 @@ const UNKNOWN_TOOL: Failure = Reason::UnknownTool
 impl Engine {
     /// The whole fence for a call that memory lets through: the catalog's body and the tool's
     /// position in it. After `None`, nothing has been counted and the host begins the call.
-    pub fn fence_hit(&mut self, now: Instant, endpoint: &Endpoint, name: &str, plan: &str) -> Option<(BodyId, usize)> {
-        let (entry, _) = self.find_quietly(now, endpoint, (Method::Tools, Shape::List, &[]), 0.0)?;
+    pub fn fence_hit(
+        &mut self,
+        now: Instant,
+        endpoint: &Endpoint,
+        name: &str,
+        plan: &str,
+    ) -> Option<(BodyId, usize)> {
+        let (entry, _) =
+            self.find_quietly(now, endpoint, (Method::Tools, Shape::List, &[]), 0.0)?;
         let position = check(&entry, name, plan).ok()?;
         self.counters.hits += 1;
         Some((entry.body.id, position))
@@ -32,16 +39,29 @@ impl Engine {
     pub(in crate::engine) fn proceed(&mut self, id: CallId) {
         let Some((key, mut group)) = self.take_group_of(id) else { return };
         let Some(mut call) = group.take_call(id) else { return self.put_group(key, group) };
-        let drifted = call.request.has_drifted();
-        let current = call.held.take().filter(|_| !drifted).and_then(|held| self.current_catalog(&call, held));
+        let drifted = call.request.has_drifted().then(|| call.request.as_of_now());
+        let current = call
+            .held
+            .take()
+            .filter(|_| drifted.is_none())
+            .and_then(|held| self.current_catalog(&call, held));
         let (Some(entry), Goal::Fence { name, plan }) = (current, &call.goal) else {
             self.put_group(key, group);
-            let reason = if drifted { Reason::CredentialChanged } else { Reason::Outdated };
-            return if self.may_walk_again(&mut call, drifted, reason) { self.admit(call, false) } else { self.reject(&call, UNSTABLE) };
+            let reason =
+                if drifted.is_some() { Reason::CredentialChanged } else { Reason::Outdated };
+            return if self.may_walk_again(&mut call, drifted.as_ref(), reason) {
+                self.admit(call, false)
+            } else {
+                self.reject(&call, UNSTABLE)
+            };
         };
         match check(&entry, name, plan) {
             Ok(position) => {
-                self.emit(Effect::Dispatch { call: id, body: entry.body.id, position: position as u32 });
+                self.emit(Effect::Dispatch {
+                    call: id,
+                    body: entry.body.id,
+                    position: position as u32,
+                });
                 call.held = Some(Held { entry, walked: None });
                 group.calls.push(call);
             }
@@ -49,7 +69,8 @@ impl Engine {
                 let changed = failure == CATALOG_CHANGED;
                 self.counters.digest_mismatches += u64::from(changed);
                 self.end_call(&call, Disposition::Rejected, failure.code, Some(&entry));
-                let (body, diff) = (changed.then_some(entry.body.id), diff(&entry, plan).filter(|_| changed));
+                let (body, diff) =
+                    (changed.then_some(entry.body.id), diff(&entry, plan).filter(|_| changed));
                 self.emit(Effect::Reject { call: id, failure, body, diff });
             }
         }
@@ -64,9 +85,14 @@ impl Engine {
             return Some(entry);
         }
         let request = &call.request;
-        let replaced = request.sides().iter().filter_map(|&side| self.memory.get(request.place(side))).any(|other| {
-            other.stamped > held.entry.stamped && other.index().map(|index| index.digest) != held.entry.index().map(|index| index.digest)
-        });
+        let replaced =
+            request.sides().iter().filter_map(|&side| self.memory.get(request.place(side))).any(
+                |other| {
+                    other.stamped > held.entry.stamped
+                        && other.index().map(|index| index.digest)
+                            != held.entry.index().map(|index| index.digest)
+                },
+            );
         (!replaced && !any_ended_since(&held.entry.stamps, held.walked?)).then_some(held.entry)
     }
 
@@ -75,8 +101,14 @@ impl Engine {
         if let Some(call) = group.take_call(id)
             && let Some(held) = &call.held
         {
-            let disposition = if refusal.is_some() { Disposition::Rejected } else { Disposition::Dispatched };
-            self.end_call(&call, disposition, refusal.unwrap_or(Reason::PlanMatches), Some(&held.entry));
+            let disposition =
+                if refusal.is_some() { Disposition::Rejected } else { Disposition::Dispatched };
+            self.end_call(
+                &call,
+                disposition,
+                refusal.unwrap_or(Reason::PlanMatches),
+                Some(&held.entry),
+            );
         }
         self.put_group(key, group);
     }
@@ -84,7 +116,9 @@ impl Engine {
 
 /// The position of the tool to call.
 fn check(entry: &Entry, name: &str, plan: &str) -> Result<usize, Failure> {
-    let (Some(index), Some(plan)) = (entry.index(), digest::parse(plan)) else { return Err(CATALOG_CHANGED) };
+    let (Some(index), Some(plan)) = (entry.index(), digest::parse(plan)) else {
+        return Err(CATALOG_CHANGED);
+    };
     match index.tool(name.as_bytes()) {
         Some((position, hash)) if plan == index.digest || plan == *hash => Ok(position),
         None if index.knows(&plan) => Err(UNKNOWN_TOOL),

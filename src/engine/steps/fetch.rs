@@ -27,33 +27,48 @@ impl Engine {
     }
 
     fn send(&mut self, mut turn: Turn, cursor: Option<String>) {
-        let Some(sponsor) = turn.group.sponsor(&turn.flight) else { return self.land(turn, Vec::new()) };
+        let Some(sponsor) = turn.group.sponsor(&turn.flight) else {
+            return self.land(turn, Vec::new());
+        };
         turn.flight.leader = sponsor.id;
         turn.flight.sender = sponsor.request.clone();
         let effect = Effect::Fetch { task: turn.flight.task, call: sponsor.id, cursor };
         self.suspend(turn, Phase::Fetching, effect);
     }
 
+    pub(in crate::engine) fn sending(&mut self, task: TaskId) {
+        let group = self.group_of_flight.get(&task).and_then(|key| self.groups.get_mut(key));
+        if let Some(flight) =
+            group.and_then(|group| group.flights.iter_mut().find(|flight| flight.task == task))
+        {
+            flight.note_drift();
+        }
+    }
+
     /// Resumes a flight whose fetch has ended, and notes whether its sender is still who it was.
     fn resume_fetch(&mut self, task: TaskId) -> Option<Turn> {
         let mut turn = self.resume(task)?;
-        let flight = &mut turn.flight;
-        // The fetch is over, so ending the flight must not cancel it.
-        flight.phase = Phase::Claiming;
-        if flight.sender.has_drifted() {
-            flight.drifted = Some(flight.sender.endpoint.clone());
-        }
+        turn.flight.note_drift();
         Some(turn)
     }
 
-    pub(in crate::engine) fn replied(&mut self, task: TaskId, body: BodyId, text: Result<&[u8], Reason>) {
+    pub(in crate::engine) fn replied(
+        &mut self,
+        task: TaskId,
+        body: BodyId,
+        text: Result<&[u8], Reason>,
+    ) {
         let body = self.releases.claim(body);
         let Some(turn) = self.resume_fetch(task) else { return };
-        let text = text.and_then(|text| if text.len() > self.options.limits.bytes { Err(Reason::TooLarge) } else { Ok(text) });
+        let text = text.and_then(|text| {
+            if text.len() > self.options.limits.bytes { Err(Reason::TooLarge) } else { Ok(text) }
+        });
         match text {
             Ok(text) if turn.flight.walk.is_some() => self.take_page(turn, body, text),
             Ok(text) => self.take_single(turn, body, text),
-            Err(Reason::TooLarge) if turn.flight.walk.is_some() => self.fail(turn, walk::TOO_MANY_BYTES),
+            Err(Reason::TooLarge) if turn.flight.walk.is_some() => {
+                self.fail(turn, walk::TOO_MANY_BYTES)
+            }
             Err(_) if turn.flight.walk.is_some() => self.fail(turn, walk::UNREADABLE),
             Err(reason) => self.hand_to_sender(turn, &body, reason),
         }
@@ -62,15 +77,23 @@ impl Engine {
     fn take_single(&mut self, turn: Turn, body: Body, text: &[u8]) {
         let request = &turn.flight.request;
         let is_wire = request.shape == Shape::Wire;
-        let read = Reply::read_single(text, request.uri.as_deref()).ok().filter(|_| !is_wire || str::from_utf8(text).is_ok());
+        let read = Reply::read_single(text, request.uri.as_deref())
+            .ok()
+            .filter(|_| !is_wire || str::from_utf8(text).is_ok());
         let (reply, names_others) = match read {
             Some(read) if read.0.complete => read,
             Some(_) => return self.hand_to_sender(turn, &body, Reason::Incomplete),
             None => return self.hand_to_sender(turn, &body, Reason::MalformedResult),
         };
-        let lifetime = Lifetime::of(&reply, self.now, self.options.max_ttl, request.endpoint.settings.fallback_ttl);
+        let lifetime = Lifetime::of(
+            &reply,
+            self.now,
+            self.options.max_ttl,
+            request.endpoint.settings.fallback_ttl,
+        );
         let weight = if is_wire { text.len() } else { reply.tree_bytes };
-        let summary = Summary { ttl_at: reply.ttl_at, weight, finished: self.now.wall, ..Summary::default() };
+        let summary =
+            Summary { ttl_at: reply.ttl_at, weight, finished: self.now.wall, ..Summary::default() };
         let entry = entry_of(&turn.flight, body, summary, lifetime, names_others);
         self.confirm(turn, Candidate { entry, later_pages: Vec::new(), outdated: false });
     }
@@ -90,9 +113,17 @@ impl Engine {
             Ok(Step::Repeat) => {}
         }
         let (index, cursors) = (Some(Rc::new(walk.index())), std::mem::take(&mut walk.cursors));
-        let summary = Summary { index, cursors, ttl_at: None, weight: walk.tree_bytes, finished: self.now.wall };
+        let summary = Summary {
+            index,
+            cursors,
+            ttl_at: None,
+            weight: walk.tree_bytes,
+            finished: self.now.wall,
+        };
         let mut pages = std::mem::take(&mut flight.pages).into_iter();
-        let (Some(first), Some(lifetime)) = (pages.next(), walk.lifetime) else { return self.fail(turn, walk::UNREADABLE) };
+        let (Some(first), Some(lifetime)) = (pages.next(), walk.lifetime) else {
+            return self.fail(turn, walk::UNREADABLE);
+        };
         let entry = entry_of(flight, first, summary, lifetime, false);
         self.confirm(turn, Candidate { entry, later_pages: pages.collect(), outdated: false });
     }
@@ -127,20 +158,29 @@ impl Engine {
         let mid_walk = !flight.pages.is_empty();
         if let Some(code) = code {
             let sender = &flight.sender;
-            self.refused(&sender.endpoint, &sender.identity, sender.method.name(), mid_walk || sender.has_cursor(), code);
+            self.refused(
+                &sender.endpoint,
+                &sender.identity,
+                sender.method.name(),
+                mid_walk || sender.has_cursor(),
+                code,
+            );
         }
         let restarts = mid_walk && code.is_some();
         self.counters.taints += u64::from(restarts);
         // A caller who has another flight to hope for does not fail with this one.
         let others = std::mem::take(&mut turn.group.flights);
         let failed = turn.group.take_calls(&mut |call| {
-            flight.serves(call) && (call.id == flight.leader || !others.iter().any(|other| other.serves(call)))
+            flight.serves(call)
+                && (call.id == flight.leader || !others.iter().any(|other| other.serves(call)))
         });
         turn.group.flights = others;
         let mut again = Vec::new();
         for mut call in failed {
             call.previous = None;
-            if restarts && self.may_walk_again(&mut call, flight.drifted.is_some(), Reason::CursorRejected) {
+            if restarts
+                && self.may_walk_again(&mut call, flight.drifted.as_ref(), Reason::CursorRejected)
+            {
                 again.push(call);
             } else {
                 self.end_call(&call, Disposition::Rejected, Reason::SendFailed, None);
@@ -152,7 +192,13 @@ impl Engine {
 }
 
 /// Until it is published, an entry depends on every topic that could outdate it for its sender.
-fn entry_of(flight: &Flight, body: Body, summary: Summary, lifetime: Lifetime, names_others: bool) -> Entry {
+fn entry_of(
+    flight: &Flight,
+    body: Body,
+    summary: Summary,
+    lifetime: Lifetime,
+    names_others: bool,
+) -> Entry {
     let reach = Reach { private: true, public: lifetime.scope == Scope::Public, names_others };
     let sent = flight.sent.unwrap_or_default();
     Entry {
@@ -161,7 +207,12 @@ fn entry_of(flight: &Flight, body: Body, summary: Summary, lifetime: Lifetime, n
         lifetime,
         sent,
         stamped: flight.stamped,
-        stamps: flight.stamps.iter().filter(|stamp| reach.depends_on(stamp.reach)).cloned().collect(),
+        stamps: flight
+            .stamps
+            .iter()
+            .filter(|stamp| reach.depends_on(stamp.reach))
+            .cloned()
+            .collect(),
         // The server had made every earlier change by the time it got the request.
         confirmed: Cell::new(sent),
         ended: Cell::new(lifetime.refusal),

@@ -67,9 +67,16 @@ impl Engine {
 
     /// Starts a flight led by the group's call `id`.
     fn launch(&mut self, id: CallId, key: Key, mut group: Group) {
-        let Some(call) = group.calls.iter().rfind(|call| call.id == id) else { return self.put_group(key, group) };
+        let Some(call) = group.calls.iter().rfind(|call| call.id == id) else {
+            return self.put_group(key, group);
+        };
         let request = call.request.clone();
-        let topics = topic::of_request(&request.subject(), &request.endpoint.namespace, &request.identity, self.grain());
+        let topics = topic::of_request(
+            &request.subject(),
+            &request.endpoint.namespace,
+            &request.identity,
+            self.grain(),
+        );
         let started = self.mark();
         let flight = Flight {
             task: self.new_task(),
@@ -78,7 +85,10 @@ impl Engine {
             is_peek: call.goal == Goal::Peek,
             phase: Phase::Repaying,
             admits: (if call.is_exclusive() { call.entered } else { 0 }, u64::MAX),
-            stamps: topics.into_iter().map(|(key, reach)| self.generations.stamp(key, reach)).collect(),
+            stamps: topics
+                .into_iter()
+                .map(|(key, reach)| self.generations.stamp(key, reach))
+                .collect(),
             stamped: started.sequence,
             restamps: 0,
             asked: (started, self.real),
@@ -132,7 +142,9 @@ impl Engine {
             wanted
         });
         if ended {
-            let stranded = &mut |call: &Call| call.held.is_none() && !flights.iter().any(|flight| flight.serves(call));
+            let stranded = &mut |call: &Call| {
+                call.held.is_none() && !flights.iter().any(|flight| flight.serves(call))
+            };
             again.append(&mut group.take_calls(stranded));
         }
         group.flights = flights;
@@ -177,7 +189,8 @@ impl Engine {
     /// Takes out the flight that `task` belongs to, unless it was cancelled.
     pub(super) fn resume(&mut self, task: TaskId) -> Option<Turn> {
         let key = self.group_of_flight.get(&task)?.clone();
-        let position = self.groups.get(&key)?.flights.iter().position(|flight| flight.task == task)?;
+        let position =
+            self.groups.get(&key)?.flights.iter().position(|flight| flight.task == task)?;
         let mut group = self.take_group(&key);
         let flight = group.flights.remove(position);
         Some(Turn { key, group, flight })
@@ -185,7 +198,12 @@ impl Engine {
 
     /// Puts a flight back to wait for `effect`.
     #[inline(never)]
-    pub(super) fn suspend(&mut self, Turn { key, mut group, mut flight }: Turn, phase: Phase, effect: Effect) {
+    pub(super) fn suspend(
+        &mut self,
+        Turn { key, mut group, mut flight }: Turn,
+        phase: Phase,
+        effect: Effect,
+    ) {
         flight.phase = phase;
         group.flights.push(flight);
         self.put_group(key, group);

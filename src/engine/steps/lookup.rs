@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::signal::CLOSED;
 use crate::engine::state::entry::Entry;
 use crate::engine::state::group::Call;
 use crate::engine::state::request::Request;
@@ -13,10 +14,11 @@ use crate::rules::protocol::Method;
 use crate::rules::reason::{Disposition, Failure, Reason};
 use crate::rules::time::{Instant, Mark, Millis};
 
-const SIGNED_OUT: Failure =
-    Reason::AuthorityChanged.because("This endpoint is signed out. Call rotate with a partition before using it.");
-const NOT_A_LIST: Failure = Reason::InvalidOptions
-    .because("method must be tools/list, prompts/list, resources/list or resources/templates/list.");
+const SIGNED_OUT: Failure = Reason::AuthorityChanged
+    .because("This endpoint is signed out. Call rotate with a partition before using it.");
+const NOT_A_LIST: Failure = Reason::InvalidOptions.because(
+    "method must be tools/list, prompts/list, resources/list or resources/templates/list.",
+);
 const LIST_WITH_CURSOR: Failure = Reason::InvalidOptions
     .because("params.cursor must be left out, as a complete list starts at its first page. Use request for one page.");
 
@@ -45,8 +47,16 @@ pub type Verdict = Result<(Rc<Entry>, Millis), Reason>;
 impl Engine {
     /// The whole of a `use` call that memory can answer, with no effects and no allocation. After
     /// `None`, nothing has been counted and the host begins the call.
-    pub fn hit(&mut self, now: Instant, endpoint: &Endpoint, method: Method, shape: Shape, params: &[u8]) -> Option<Hit> {
-        let (entry, left) = self.find_quietly(now, endpoint, (method, shape, params), self.options.recheck)?;
+    pub fn hit(
+        &mut self,
+        now: Instant,
+        endpoint: &Endpoint,
+        method: Method,
+        shape: Shape,
+        params: &[u8],
+    ) -> Option<Hit> {
+        let (entry, left) =
+            self.find_quietly(now, endpoint, (method, shape, params), self.options.recheck)?;
         self.counters.hits += 1;
         Some(Hit { body: entry.body.id, ttl: left.floor() })
     }
@@ -61,20 +71,28 @@ impl Engine {
         recheck: Millis,
     ) -> Option<(Rc<Entry>, Millis)> {
         self.set_time(now);
-        let identity = endpoint.identity().filter(|identity| identity.exact && !self.options.receipts)?;
+        let identity =
+            endpoint.identity().filter(|identity| identity.exact && !self.options.receipts)?;
         if self.write_key(&identity, method, shape, params).0.obstacle().is_some() {
             return None;
         }
         let arrived = Mark { sequence: u64::MAX, at: self.now };
         let key = std::mem::take(&mut self.key.out);
-        let found = self.find(Looker { endpoint, identity: &identity, method, arrived, recheck }, &key);
+        let found =
+            self.find(Looker { endpoint, identity: &identity, method, arrived, recheck }, &key);
         self.key.out = key;
         found.ok()
     }
 
     /// Leaves the private key in `self.key`, and gives how much of it comes before the cursor.
     #[inline(always)]
-    fn write_key<'a>(&mut self, identity: &Identity, method: Method, shape: Shape, params: &'a [u8]) -> (Params<'a>, usize) {
+    fn write_key<'a>(
+        &mut self,
+        identity: &Identity,
+        method: Method,
+        shape: Shape,
+        params: &'a [u8],
+    ) -> (Params<'a>, usize) {
         self.key.clear();
         identity.begin_key(method, shape, &mut self.key.out);
         let params = Params::read(params, &mut self.key);
@@ -94,18 +112,36 @@ impl Engine {
         method: Method,
         ask: &Ask,
     ) -> (Request, Option<Reason>) {
-        let (params, first_page) = self.write_key(&identity, method, ask.shape, ask.params.as_bytes());
+        let (params, first_page) =
+            self.write_key(&identity, method, ask.shape, ask.params.as_bytes());
         let obstacle = params.obstacle().or((!identity.exact).then_some(Reason::Unkeyable));
-        let (key, uri) = (self.key.out.as_slice().into(), params.uri.and_then(token::string).map(Rc::from));
-        (Request { endpoint: endpoint.clone(), identity, method, shape: ask.shape, key, first_page, uri }, obstacle)
+        let (key, uri) =
+            (self.key.out.as_slice().into(), params.uri.and_then(token::string).map(Rc::from));
+        (
+            Request {
+                endpoint: endpoint.clone(),
+                identity,
+                method,
+                shape: ask.shape,
+                key,
+                first_page,
+                uri,
+            },
+            obstacle,
+        )
     }
 
     pub(in crate::engine) fn begin(&mut self, id: CallId, endpoint: &Rc<Endpoint>, ask: Ask) {
         let is_list = ask.shape == Shape::List;
-        let Some(identity) = endpoint.identity() else {
+        let Some(identity) = endpoint.identity().filter(|_| !self.closed) else {
             return match ask.goal {
                 Goal::Peek => self.emit(Effect::Peeked { call: id, found: None }),
-                _ => self.refuse(id, endpoint, ask.method, SIGNED_OUT),
+                _ => self.refuse(
+                    id,
+                    endpoint,
+                    ask.method,
+                    if self.closed { CLOSED } else { SIGNED_OUT },
+                ),
             };
         };
         let method = match Method::named(ask.method) {
@@ -162,16 +198,22 @@ impl Engine {
     pub(super) fn find_for(&mut self, call: &Call) -> Verdict {
         let Request { endpoint, identity, method, key, .. } = &call.request;
         let recheck = self.recheck_for(call);
-        self.find(Looker { endpoint, identity, method: *method, arrived: call.arrived, recheck }, key)
+        self.find(
+            Looker { endpoint, identity, method: *method, arrived: call.arrived, recheck },
+            key,
+        )
     }
 
     /// Private first, then public. `Unconfirmed` means that a word from the store would make it a hit.
     fn find(&mut self, looker: Looker, key: &[u8]) -> Verdict {
         let (entry, distrust) = match self.memory.touch(&looker.identity.owner) {
-            Some(partition) => (partition.touch(key).cloned(), partition.distrust[looker.method as usize]),
+            Some(partition) => {
+                (partition.touch(key).cloned(), partition.distrust[looker.method as usize])
+            }
             None => (None, None),
         };
-        let awaits_store = |entry: &Option<Rc<Entry>>| entry.as_ref().is_some_and(|entry| entry.has_tokens());
+        let awaits_store =
+            |entry: &Option<Rc<Entry>>| entry.as_ref().is_some_and(|entry| entry.has_tokens());
         let private = self.judge(entry.as_ref(), looker);
         let private_miss = match private {
             Err(Reason::Unconfirmed) if awaits_store(&entry) => return private,
@@ -180,7 +222,9 @@ impl Engine {
         };
         match self.memory.get((&looker.endpoint.namespace.public, public_key(key))) {
             None => Err(private_miss),
-            Some(entry) if distrust.is_some_and(|error| !entry.sent.is_after(error)) => Err(Reason::PublicSkipped),
+            Some(entry) if distrust.is_some_and(|error| !entry.sent.is_after(error)) => {
+                Err(Reason::PublicSkipped)
+            }
             Some(entry) => self.judge(Some(&entry), looker),
         }
     }
@@ -201,6 +245,7 @@ impl Engine {
     pub(super) fn is_vouched(&self, confirmed: Mark, arrived: Mark, recheck: Millis) -> bool {
         !self.options.store
             || confirmed.sequence > arrived.sequence
-            || (confirmed.sequence > self.doubted_before && arrived.at.since(confirmed.at) < recheck)
+            || (confirmed.sequence > self.doubted_before
+                && arrived.at.since(confirmed.at) < recheck)
     }
 }

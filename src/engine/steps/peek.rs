@@ -14,10 +14,15 @@ use crate::rules::time::Instant;
 
 impl Engine {
     /// The state of the parameterless catalog by what memory knows, and that catalog's body.
-    pub fn state(&mut self, now: Instant, endpoint: &Rc<Endpoint>) -> (CatalogState, Option<BodyId>) {
+    pub fn state(
+        &mut self,
+        now: Instant,
+        endpoint: &Rc<Endpoint>,
+    ) -> (CatalogState, Option<BodyId>) {
         self.set_time(now);
         let Some(identity) = endpoint.identity() else { return (CatalogState::Empty, None) };
-        let (request, _) = self.request(endpoint, identity, Method::Tools, &Ask::catalog(Goal::Peek));
+        let (request, _) =
+            self.request(endpoint, identity, Method::Tools, &Ask::catalog(Goal::Peek));
         let last = self.last_catalog(&request);
         (self.state_of(&request, last.as_deref()), last.map(|entry| entry.body.id))
     }
@@ -25,7 +30,11 @@ impl Engine {
     fn state_of(&self, request: &Request, last: Option<&Entry>) -> CatalogState {
         // A routine recheck is no news.
         let is_news = |phase: &Phase| !matches!(phase, Phase::Probing { records: false });
-        if self.groups.get(&request.key).is_some_and(|group| group.flights.iter().any(|flight| is_news(&flight.phase))) {
+        if self
+            .groups
+            .get(&request.key)
+            .is_some_and(|group| group.flights.iter().any(|flight| is_news(&flight.phase)))
+        {
             return CatalogState::Fetching;
         }
         last.map_or(CatalogState::Empty, |entry| self.standing(entry, &request.endpoint))
@@ -42,9 +51,15 @@ impl Engine {
     /// The private keys under which this authority's last catalog may be: in this context, and in
     /// the one that it used last.
     pub(super) fn catalog_keys(&mut self, request: &Request) -> Vec<Key> {
-        let latest = self.memory.touch(&request.identity.owner).and_then(|partition| partition.last_catalog.clone());
+        let latest = self
+            .memory
+            .touch(&request.identity.owner)
+            .and_then(|partition| partition.last_catalog.clone());
         let mut keys = vec![request.key.clone()];
-        keys.extend(latest.filter(|key| *key != request.key && key.starts_with(&request.identity.authority)));
+        keys.extend(
+            latest
+                .filter(|key| *key != request.key && key.starts_with(&request.identity.authority)),
+        );
         keys
     }
 
@@ -57,7 +72,10 @@ impl Engine {
                 if key == request.key && entry.left_for(&request.endpoint, self.now).is_ok() {
                     return Some(entry);
                 }
-                let refused = entry.stamps.first().is_some_and(|stamp| !stamp.reach.public && stamp.ended_since(entry.stamped));
+                let refused = entry
+                    .stamps
+                    .first()
+                    .is_some_and(|stamp| !stamp.reach.public && stamp.ended_since(entry.stamped));
                 if !refused && newest.as_ref().is_none_or(|other| entry.stamped > other.stamped) {
                     newest = Some(entry);
                 }
@@ -69,7 +87,9 @@ impl Engine {
     /// Ends a peek, unless the store must be asked first.
     pub(super) fn peek_memory(&mut self, call: &mut Call) -> bool {
         let last = self.last_catalog(&call.request);
-        let vouched = |entry: &Rc<Entry>| self.is_vouched(entry.confirmed.get(), call.arrived, self.options.recheck);
+        let vouched = |entry: &Rc<Entry>| {
+            self.is_vouched(entry.confirmed.get(), call.arrived, self.options.recheck)
+        };
         if self.options.store && !last.as_ref().is_some_and(vouched) {
             // Another tab may have something newer than an entry that is over.
             let fresh = last.is_some_and(|entry| entry.left(self.now).is_ok());
@@ -84,7 +104,9 @@ impl Engine {
     pub(super) fn peek_concluded(&mut self, mut turn: Turn) {
         for call in turn.take_served() {
             let last = self.last_catalog(&call.request);
-            let last = last.filter(|entry| self.is_vouched(entry.confirmed.get(), call.arrived, self.options.recheck));
+            let last = last.filter(|entry| {
+                self.is_vouched(entry.confirmed.get(), call.arrived, self.options.recheck)
+            });
             self.show(&call, last);
         }
         self.land(turn, Vec::new());

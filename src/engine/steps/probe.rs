@@ -70,7 +70,8 @@ impl Engine {
         if keys.is_empty() {
             return self.consult(turn);
         }
-        let (task, call, timeout_ms) = (turn.flight.task, Some(turn.sponsor()), self.ask_store(&mut turn.flight));
+        let (task, call, timeout_ms) =
+            (turn.flight.task, Some(turn.sponsor()), self.ask_store(&mut turn.flight));
         self.suspend(turn, Phase::Repaying, Effect::Delete { task, call, keys, timeout_ms });
     }
 
@@ -145,7 +146,8 @@ impl Engine {
         } else if std::mem::take(&mut turn.flight.wants_lock) {
             turn.flight.locked = true;
             let name = String::from(&*turn.flight.request.record(Side::Private));
-            let (task, call, timeout_ms) = (turn.flight.task, turn.sponsor(), self.options.takeover);
+            let (task, call, timeout_ms) =
+                (turn.flight.task, turn.sponsor(), self.options.takeover);
             self.suspend(turn, Phase::Locking, Effect::Lock { task, call, name, timeout_ms });
         } else if turn.flight.stamps.iter().all(|stamp| stamp.token.is_some()) {
             self.send_if_current(turn);
@@ -159,7 +161,9 @@ impl Engine {
         let mut again = Vec::new();
         for call in turn.take_served() {
             match self.find_for(&call) {
-                Ok((entry, left)) => self.answer_in(&mut turn.group, call, Answer::hit(entry, left, reason)),
+                Ok((entry, left)) => {
+                    self.answer_in(&mut turn.group, call, Answer::hit(entry, left, reason))
+                }
                 Err(_) => again.push(call),
             }
         }
@@ -178,14 +182,17 @@ impl Engine {
         if !self.may_ask_store(&turn.flight) {
             return self.go_without_store(turn);
         }
-        let ttl_ms = TOKEN_MARGIN + 2.0 * (self.options.max_ttl + turn.flight.request.endpoint.settings.keep_stale).ceil();
+        let ttl_ms = TOKEN_MARGIN
+            + 2.0
+                * (self.options.max_ttl + turn.flight.request.endpoint.settings.keep_stale).ceil();
         let mut tokens = Vec::new();
         for key in turn.flight.token_keys() {
             let serial = self.mark().sequence.to_le_bytes();
             let value = framed("token", &[&self.seed, &serial])[..size_of::<Token>()].to_vec();
             tokens.push(TokenRow { key, value: Bytes(value), ttl_ms });
         }
-        let (task, call, timeout_ms) = (turn.flight.task, turn.sponsor(), self.ask_store(&mut turn.flight));
+        let (task, call, timeout_ms) =
+            (turn.flight.task, turn.sponsor(), self.ask_store(&mut turn.flight));
         self.suspend(turn, Phase::Claiming, Effect::Claim { task, call, tokens, timeout_ms });
     }
 

@@ -23,7 +23,8 @@ impl Engine {
             return self.emit(Effect::Adopt { body, ttl_at });
         };
         let mut same_as = None;
-        let previous = request.sides().iter().find_map(|&side| self.memory.get(request.place(side)));
+        let previous =
+            request.sides().iter().find_map(|&side| self.memory.get(request.place(side)));
         if let Some(previous) = previous.filter(|_| request.is_catalog()) {
             entry.history = previous.history_for(index);
             // The same tools in the same order keep an LLM's prompt cache warm.
@@ -53,10 +54,18 @@ impl Engine {
     }
 
     /// Keeps a reply as far as the rules allow. Gives the reason if it is not kept for reuse.
-    pub(super) fn publish(&mut self, turn: &mut Turn, mut entry: Entry, taint: Option<Reason>) -> (Rc<Entry>, Option<Reason>) {
+    pub(super) fn publish(
+        &mut self,
+        turn: &mut Turn,
+        mut entry: Entry,
+        taint: Option<Reason>,
+    ) -> (Rc<Entry>, Option<Reason>) {
         let request = turn.flight.request.clone();
         let side = self.side_for(&request, &entry);
-        let overtaken = self.memory.get(request.place(side)).is_some_and(|held| held.sent.sequence > entry.sent.sequence);
+        let overtaken = self
+            .memory
+            .get(request.place(side))
+            .is_some_and(|held| held.sent.sequence > entry.sent.sequence);
         let obstacle = match turn.flight.mode {
             Mode::Bypass => Some(turn.flight.miss),
             _ => taint.or((turn.flight.superseded || overtaken).then_some(Reason::Superseded)),
@@ -64,7 +73,11 @@ impl Engine {
         // A catalog that may not be reused is still what the app shows, and what a diff starts from.
         let showable = request.is_catalog() && entry.lifetime.scope != Scope::NoStore;
         if obstacle.is_some() {
-            if obstacle == Some(Reason::Outdated) && showable && !turn.flight.superseded && !overtaken {
+            if obstacle == Some(Reason::Outdated)
+                && showable
+                && !turn.flight.superseded
+                && !overtaken
+            {
                 entry.ended.set(Some(Reason::Invalidated));
                 let entry = Rc::new(entry);
                 self.remember(&request, Side::Private, entry.clone());
@@ -74,7 +87,8 @@ impl Engine {
         }
 
         let (scope, refusal) = (entry.lifetime.scope, entry.lifetime.refusal);
-        self.counters.scope_rejections += u64::from(scope > Scope::Private || (scope == Scope::Public && side == Side::Private));
+        self.counters.scope_rejections +=
+            u64::from(scope > Scope::Private || (scope == Scope::Public && side == Side::Private));
         self.displace(turn, refusal.is_none().then_some(side));
         let names_others = entry.stamps.iter().any(|stamp| stamp.reach.names_others);
         let (public, private) = (side == Side::Public, side == Side::Private);
@@ -83,7 +97,13 @@ impl Engine {
         entry.stamps.retain(|stamp| reach.depends_on(stamp.reach));
         if refusal.is_none() {
             let record = record_of(&entry, request.place(side).1, reach);
-            self.write(&mut turn.flight, (request.record(side), side), record, entry.body.id, entry.lifetime.ttl);
+            self.write(
+                &mut turn.flight,
+                (request.record(side), side),
+                record,
+                entry.body.id,
+                entry.lifetime.ttl,
+            );
         }
         let entry = Rc::new(entry);
         if refusal.is_none() || showable {
@@ -95,11 +115,16 @@ impl Engine {
     /// Public only if the server says so, the endpoint opted in, and any first page was shared.
     fn side_for(&mut self, request: &Request, entry: &Entry) -> Side {
         let now = self.now;
-        let mut has_first_page = |side| self.memory.get(request.first_page_place(side)).is_some_and(|first| first.left(now).is_ok());
+        let mut has_first_page = |side| {
+            self.memory
+                .get(request.first_page_place(side))
+                .is_some_and(|first| first.left(now).is_ok())
+        };
         let shared = entry.lifetime.scope == Scope::Public
             && entry.lifetime.refusal.is_none()
             && request.shares()
-            && (!request.has_cursor() || (has_first_page(Side::Public) && !has_first_page(Side::Private)));
+            && (!request.has_cursor()
+                || (has_first_page(Side::Public) && !has_first_page(Side::Private)));
         if shared { Side::Public } else { Side::Private }
     }
 
@@ -111,21 +136,30 @@ impl Engine {
             return;
         }
         for other in &mut turn.group.flights {
-            other.superseded |= other.sent.is_none_or(|sent| Some(sent.sequence) < flight.sent.map(|own| own.sequence));
+            other.superseded |= other
+                .sent
+                .is_none_or(|sent| Some(sent.sequence) < flight.sent.map(|own| own.sequence));
         }
-        let is_first_page = request.shape != Shape::List && request.method.list().is_some() && !request.has_cursor();
+        let is_first_page = request.shape != Shape::List
+            && request.method.list().is_some()
+            && !request.has_cursor();
         let (mut records, mut topics) = (Vec::new(), Vec::new());
         for &side in request.sides() {
             let was_held = self.memory.remove(request.place(side));
-            let may_be_stored = was_held || flight.mode == Mode::Refresh || (side == Side::Public && flight.saw_public);
+            let may_be_stored = was_held
+                || flight.mode == Mode::Refresh
+                || (side == Side::Public && flight.saw_public);
             // A reply with no tokens is not written, so it does not overwrite the old record.
-            let overwritten = kept == Some(side) && flight.stamps.iter().all(|stamp| stamp.token.is_some());
+            let overwritten =
+                kept == Some(side) && flight.stamps.iter().all(|stamp| stamp.token.is_some());
             if may_be_stored && !overwritten {
                 records.push(request.record(side));
             }
             if is_first_page && (side == Side::Private || may_be_stored || kept == Some(side)) {
                 let owner = request.place(side).0;
-                topics.push(Topic::LaterPages(request.place(Side::Public).1).key(owner, self.grain()));
+                topics.push(
+                    Topic::LaterPages(request.place(Side::Public).1).key(owner, self.grain()),
+                );
             }
         }
         self.end_topics(&topics);
@@ -140,9 +174,17 @@ impl Engine {
             return;
         }
         let key = request.identity.last_catalog_record();
-        match record_of(entry, &request.key, reach).filter(|_| entry.lifetime.scope != Scope::NoStore) {
+        match record_of(entry, &request.key, reach)
+            .filter(|_| entry.lifetime.scope != Scope::NoStore)
+        {
             None => self.forget(vec![key]),
-            record => self.write(&mut turn.flight, (key, Side::Private), record, entry.body.id, entry.lifetime.ttl + keep_stale),
+            record => self.write(
+                &mut turn.flight,
+                (key, Side::Private),
+                record,
+                entry.body.id,
+                entry.lifetime.ttl + keep_stale,
+            ),
         }
     }
 }

@@ -19,12 +19,19 @@ impl Engine {
     /// Holds the flight's entries in memory against the tokens that it has just read.
     pub(super) fn confirm_memory(&mut self, flight: &Flight) {
         let asked = flight.asked.0;
-        let keys = if flight.is_peek { self.catalog_keys(&flight.request) } else { vec![flight.request.key.clone()] };
+        let keys = if flight.is_peek {
+            self.catalog_keys(&flight.request)
+        } else {
+            vec![flight.request.key.clone()]
+        };
         for key in &keys {
             for &side in flight.request.sides() {
                 let place = flight.request.place_of(key, side);
                 // A reading says nothing of an entry that got its tokens afterwards.
-                let held = self.memory.get(place).filter(|entry| entry.confirmed.get().sequence < asked.sequence);
+                let held = self
+                    .memory
+                    .get(place)
+                    .filter(|entry| entry.confirmed.get().sequence < asked.sequence);
                 let Some(entry) = held.filter(|entry| entry.has_tokens()) else { continue };
                 if !entry.stamps.iter().all(|stamp| stamp.matches(&flight.stamps)) {
                     entry.ended.set(Some(Reason::Invalidated));
@@ -44,9 +51,14 @@ impl Engine {
         for (unsealed, (_, side)) in found.into_iter().zip(flight.records()) {
             let Some(unsealed) = unsealed else { continue };
             flight.saw_public |= side == Side::Public;
-            let record = unsealed.and_then(|(body, header)| Some((body, Record::decode(&header, self.now)?)));
-            match record.and_then(|(body, record)| Some((request_of(&record, flight, side)?, body, record))) {
-                Some((request, body, record)) => restored |= self.restore_one(flight, &request, side, body, record),
+            let record = unsealed
+                .and_then(|(body, header)| Some((body, Record::decode(&header, self.now)?)));
+            match record
+                .and_then(|(body, record)| Some((request_of(&record, flight, side)?, body, record)))
+            {
+                Some((request, body, record)) => {
+                    restored |= self.restore_one(flight, &request, side, body, record)
+                }
                 None => {
                     flight.miss = Reason::DamagedRecord;
                     self.counters.store_faults += 1;
@@ -57,8 +69,20 @@ impl Engine {
         restored
     }
 
-    fn restore_one(&mut self, flight: &mut Flight, request: &Request, side: Side, body: Body, mut record: Record) -> bool {
-        let mut stamps: Vec<Stamp> = flight.stamps.iter().filter(|stamp| record.reach.depends_on(stamp.reach)).cloned().collect();
+    fn restore_one(
+        &mut self,
+        flight: &mut Flight,
+        request: &Request,
+        side: Side,
+        body: Body,
+        mut record: Record,
+    ) -> bool {
+        let mut stamps: Vec<Stamp> = flight
+            .stamps
+            .iter()
+            .filter(|stamp| record.reach.depends_on(stamp.reach))
+            .cloned()
+            .collect();
         let same_topics = stamps.len() == record.tokens.len();
         for (index, stamp) in stamps.iter_mut().enumerate() {
             stamp.token = record.tokens.get(index).copied();
@@ -69,8 +93,11 @@ impl Engine {
             return false;
         }
         let replaces = |held: Rc<Entry>| {
-            let newer_tokens = current && held.has_tokens() && !held.stamps.iter().all(|stamp| stamp.matches(&flight.stamps));
-            held.confirmed.get().sequence <= flight.asked.0.sequence && (record.started > held.sent.at.wall || newer_tokens)
+            let newer_tokens = current
+                && held.has_tokens()
+                && !held.stamps.iter().all(|stamp| stamp.matches(&flight.stamps));
+            held.confirmed.get().sequence <= flight.asked.0.sequence
+                && (record.started > held.sent.at.wall || newer_tokens)
         };
         if flight.superseded || !self.memory.get(request.place(side)).is_none_or(replaces) {
             return false;
@@ -108,6 +135,8 @@ fn request_of(record: &Record, flight: &Flight, side: Side) -> Option<Request> {
         return Some(request.clone());
     }
     // The last catalog may be from another context.
-    let is_last_catalog = flight.is_peek && record.key.len() == KEY_START && record.key.starts_with(&request.identity.authority);
+    let is_last_catalog = flight.is_peek
+        && record.key.len() == KEY_START
+        && record.key.starts_with(&request.identity.authority);
     is_last_catalog.then(|| Request { key: record.key.as_slice().into(), ..request.clone() })
 }

@@ -14,12 +14,20 @@ use crate::rules::topic::{self, Topic};
 
 const ERASED: Failure = Reason::AuthorityChanged
     .because("The partition was rotated or cleared while this call was in flight. Call again as the current user.");
-const CLOSED: Failure =
-    Reason::AuthorityChanged.because("The cache was closed while this call was in flight. Open another one.");
+pub const CLOSED: Failure =
+    Reason::AuthorityChanged.because("The cache is closed. Open another one.");
 
 impl Engine {
-    pub(in crate::engine) fn notified(&mut self, endpoint: &Endpoint, method: &str, uri: Option<&str>) {
-        let (Some(change), Some(identity)) = (Change::notified(method, uri), endpoint.identity()) else { return };
+    pub(in crate::engine) fn notified(
+        &mut self,
+        endpoint: &Endpoint,
+        method: &str,
+        uri: Option<&str>,
+    ) {
+        let (Some(change), Some(identity)) = (Change::notified(method, uri), endpoint.identity())
+        else {
+            return;
+        };
         let mut keys = self.keys_ended_by(change, &identity.owner);
         for &method in change.methods().iter().filter(|&&method| endpoint.shares(method)) {
             let shared = if method == Method::Read { change } else { Change::of(method) };
@@ -31,29 +39,50 @@ impl Engine {
         }
     }
 
-    pub(in crate::engine) fn refused_outside(&mut self, endpoint: &Endpoint, method: &str, params: &str, code: i32) {
-        let had_cursor = Params::read(params.as_bytes(), &mut Canonical::default()).cursor.is_some();
+    pub(in crate::engine) fn refused_outside(
+        &mut self,
+        endpoint: &Endpoint,
+        method: &str,
+        params: &str,
+        code: i32,
+    ) {
+        let had_cursor =
+            Params::read(params.as_bytes(), &mut Canonical::default()).cursor.is_some();
         if let Some(identity) = endpoint.identity() {
             self.refused(endpoint, &identity, method, had_cursor, code);
         }
     }
 
     /// Any tenant can provoke an error, so one never ends a public entry for the others.
-    pub(super) fn refused(&mut self, endpoint: &Endpoint, identity: &Identity, method: &str, had_cursor: bool, code: i32) {
+    pub(super) fn refused(
+        &mut self,
+        endpoint: &Endpoint,
+        identity: &Identity,
+        method: &str,
+        had_cursor: bool,
+        code: i32,
+    ) {
         for change in Change::refused(method, had_cursor, code) {
             let keys = self.keys_ended_by(change, &identity.owner);
             self.end_topics(&keys);
             self.forget(keys);
             self.distrust_public(endpoint, identity, change.methods());
             for method in change.methods() {
-                self.report_on(endpoint, method.name(), Disposition::Invalidated, Reason::ServerError);
+                self.report_on(
+                    endpoint,
+                    method.name(),
+                    Disposition::Invalidated,
+                    Reason::ServerError,
+                );
             }
         }
     }
 
     pub(in crate::engine) fn unauthorized(&mut self, endpoint: &Endpoint) {
         let Some(identity) = endpoint.identity() else { return };
-        self.end_and_queue(vec![Topic::Authority(&identity.authority).key(&identity.owner, self.grain())]);
+        self.end_and_queue(vec![
+            Topic::Authority(&identity.authority).key(&identity.owner, self.grain()),
+        ]);
         self.distrust_public(endpoint, &identity, Method::ALL);
         self.report_on(endpoint, "", Disposition::Invalidated, Reason::Unauthorized);
     }
@@ -67,7 +96,12 @@ impl Engine {
         }
     }
 
-    pub(in crate::engine) fn invalidate(&mut self, namespace: &str, method: Option<Method>, uri: Option<&str>) {
+    pub(in crate::engine) fn invalidate(
+        &mut self,
+        namespace: &str,
+        method: Option<Method>,
+        uri: Option<&str>,
+    ) {
         let change = match (method, uri) {
             (None | Some(Method::Read), Some(uri)) => Change::Resource(uri),
             (Some(method), _) => Change::of(method),
@@ -75,7 +109,11 @@ impl Engine {
         };
         let all = Namespace::new(namespace).all;
         self.end_and_queue(self.keys_ended_by(change, &all));
-        self.report_cache(Disposition::Invalidated, Reason::HostSignal, Some(&Pattern::new(Some(namespace), None)));
+        self.report_cache(
+            Disposition::Invalidated,
+            Reason::HostSignal,
+            Some(&Pattern::new(Some(namespace), None)),
+        );
     }
 
     fn keys_ended_by(&self, change: Change, owner: &Owner) -> Vec<StoreKey> {
@@ -96,13 +134,25 @@ impl Engine {
         }
     }
 
-    pub(in crate::engine) fn clear(&mut self, call: CallId, namespace: Option<&str>, partition: Option<&str>) {
+    pub(in crate::engine) fn clear(
+        &mut self,
+        call: CallId,
+        namespace: Option<&str>,
+        partition: Option<&str>,
+    ) {
         self.erase(call, &Pattern::new(namespace, partition), Reason::Cleared);
     }
 
-    pub(in crate::engine) fn rotate(&mut self, call: CallId, endpoint: &Endpoint, partition: Option<&str>) {
-        match endpoint.switch(partition.map(|name| endpoint.namespace.partition(name))) {
-            Some(old) => self.erase(call, &Pattern::parse(old.owner.prefix()), Reason::Rotated),
+    pub(in crate::engine) fn rotate(
+        &mut self,
+        call: CallId,
+        endpoint: &Endpoint,
+        partition: Option<&str>,
+    ) {
+        let switched = endpoint.switch(partition.map(|name| endpoint.namespace.partition(name)));
+        // Rotating to the same partition does nothing, but try again an erasure that has not ended.
+        match endpoint.left().filter(|old| switched || self.backlog.is_erasing(old.prefix())) {
+            Some(old) => self.erase(call, &Pattern::parse(old.prefix()), Reason::Rotated),
             None => self.emit(Effect::Settled { call, written: true }),
         }
     }
@@ -119,7 +169,10 @@ impl Engine {
         self.memory.erase(pattern);
         let (mut calls, mut flights) = (Vec::new(), Vec::new());
         self.groups.retain(|_, group| {
-            let erased = group.calls.iter().any(|call| pattern.matches(call.request.identity.owner.prefix()));
+            let erased = group
+                .calls
+                .iter()
+                .any(|call| pattern.matches(call.request.identity.owner.prefix()));
             if erased {
                 calls.append(&mut group.calls);
                 flights.append(&mut group.flights);
@@ -130,7 +183,9 @@ impl Engine {
         for index in sorted(flights.len(), &|a, b| flights[a].task.cmp(&flights[b].task)) {
             self.cancel(&flights[index]);
         }
-        for index in sorted(calls.len(), &|a, b| calls[a].arrived.sequence.cmp(&calls[b].arrived.sequence)) {
+        for index in
+            sorted(calls.len(), &|a, b| calls[a].arrived.sequence.cmp(&calls[b].arrived.sequence))
+        {
             match &calls[index] {
                 call if call.goal == Goal::Peek => self.show(call, None),
                 call => self.reject(call, failure),
@@ -156,6 +211,7 @@ impl Engine {
     }
 
     pub(in crate::engine) fn close(&mut self) {
+        self.closed = true;
         self.erase_here(&Pattern::default(), CLOSED);
     }
 }

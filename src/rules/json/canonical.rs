@@ -24,7 +24,8 @@ struct Member {
 }
 
 /// Reads the value of the given key, writing it if it likes, and says whether to keep the member.
-pub type Filter<'f, 'a> = &'f mut dyn FnMut(&mut Canonical, &mut Reader<'a>, &'a [u8]) -> Result<bool>;
+pub type Filter<'f, 'a> =
+    &'f mut dyn FnMut(&mut Canonical, &mut Reader<'a>, &'a [u8]) -> Result<bool>;
 
 impl Canonical {
     /// Starts again, keeping the buffers.
@@ -66,7 +67,8 @@ impl Canonical {
         let mut in_order = true;
         let mut members = reader.object()?;
         while let Some(key) = reader.key(&mut members)? {
-            in_order = in_order && previous.is_none_or(|before| token::compare(before, key).is_lt());
+            in_order =
+                in_order && previous.is_none_or(|before| token::compare(before, key).is_lt());
             previous = Some(key);
             let start = self.out.len();
             self.out.extend_from_slice(key);
@@ -76,7 +78,8 @@ impl Canonical {
             } else {
                 self.out.truncate(start);
             }
-            self.members.push(Member { key: reader.span_of(key), written: (start, self.out.len()) });
+            self.members
+                .push(Member { key: reader.span_of(key), written: (start, self.out.len()) });
         }
         if !in_order {
             self.reorder(reader, first, body);

@@ -171,7 +171,10 @@ impl<'a> Reader<'a> {
         if !self.take(b'u') {
             let letter = self.byte();
             self.at += 1;
-            return require(matches!(letter, b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't'));
+            return require(matches!(
+                letter,
+                b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't'
+            ));
         }
         let digits = self.slice(self.at, self.at + 4);
         self.at += 4;

@@ -1,0 +1,85 @@
+import { checked, McpCacheError, requireOption } from "../errors.js";
+import { contextText, nameText } from "../options.js";
+import type { Credential, EndpointOptions, ReadCredential, Send } from "../types.js";
+import { Handle } from "../wasm/generated/core.js";
+import type { Identified } from "./call.js";
+import type { Route } from "./lookup.js";
+import { abortable, isThenable } from "./promises.js";
+
+/** Who is asking through one endpoint, and how. It keeps the core's handle told. */
+export class Asker {
+  readonly handle: Handle;
+  send: Send;
+  credential: ReadCredential | undefined;
+  context: () => string;
+  /** What the endpoint's own `credential` resolved to last, if it is asynchronous. */
+  awaited: { readonly credential: Credential } | undefined;
+  #partition: string | undefined;
+  #toldCredential: Credential;
+  #toldContext = "";
+
+  constructor(options: EndpointOptions) {
+    const namespace = nameText(options.namespace, "namespace");
+    const partition = nameText(options.partition, "partition");
+    const context = contextText(options.context);
+    this.handle = checked(() => new Handle(namespace, partition, options));
+    this.#partition = partition;
+    this.send = options.send;
+    this.credential = options.credential;
+    this.context = () => context;
+  }
+
+  tell(credential: Credential, context: string): void {
+    if (credential === this.#toldCredential && context === this.#toldContext) return;
+    requireOption(
+      typeof credential === "string" || credential === undefined || credential === null,
+      "credential must give a string, or undefined for none.",
+    );
+    this.handle.identify(typeof credential === "string" ? JSON.stringify(credential) : "", context);
+    this.#toldCredential = credential;
+    this.#toldContext = context;
+  }
+
+  /** Notes a rotation, after which the core knows no credential or context. */
+  rotated(partition: string | undefined): void {
+    this.#partition = partition;
+    this.#toldCredential = undefined;
+    this.#toldContext = "";
+  }
+
+  /** Pairs a credential with the route's context as it is now. */
+  identity(credential: Credential, route: Route): Identified {
+    const context = (route.context ?? this.context)();
+    const identified = (): void => this.tell(credential, context);
+    // A wrong credential must fail here, in the reader's hands.
+    identified();
+    return identified;
+  }
+
+  /** Reads the route's credential and context. */
+  read(route: Route): Identified | Promise<Identified> {
+    const credential = (route.credential ?? this.credential)?.();
+    if (!isThenable(credential)) return this.identity(credential, route);
+    return this.once(credential, route, undefined, (value) => this.identity(value, route));
+  }
+
+  /** Goes on with an asynchronous credential, unless the partition has changed in the meantime. */
+  async once<T>(
+    pending: PromiseLike<Credential>,
+    route: Route,
+    signal: AbortSignal | undefined,
+    proceed: (credential: Credential) => T | Promise<T>,
+  ): Promise<T> {
+    const partition = this.#partition;
+    const credential = await abortable(pending, signal);
+    signal?.throwIfAborted();
+    if (partition !== this.#partition) {
+      throw new McpCacheError(
+        "authority-changed",
+        "The partition was rotated while this call waited for its credential. Call again as the current user.",
+      );
+    }
+    if (!route.credential) this.awaited = { credential };
+    return proceed(credential);
+  }
+}

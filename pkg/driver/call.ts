@@ -1,0 +1,84 @@
+import type { Shape } from "../wasm/generated/core.js";
+import type { Body } from "./body.js";
+
+/** What the driver needs from the endpoint side of a call. */
+export interface Job {
+  readonly shape: Shape;
+  /** Sends the call's cacheable request, at `cursor` if there is one. */
+  fetch(cursor: string | undefined, signal: AbortSignal): unknown;
+  /** Sends the request as the caller gave it. */
+  pass(): Promise<unknown>;
+  /** Validates a tool call's arguments, throwing if they are wrong, and sends it. */
+  dispatch(catalog: Body, position: number): Promise<unknown>;
+  /** Who was asking when the call began. */
+  readonly identified: Identified;
+  /** Reads the credential and context again. */
+  reread(): Identified | Promise<Identified>;
+}
+
+/** Tells the engine who is asking. Call it right before the event that it is for. */
+export type Identified = () => void;
+
+/**
+ * One caller's promise, and a way to run tasks in that caller's own async context.
+ *
+ * On Workers, timers and I/O belong to the request that started them, and die with it. So whatever
+ * is done for a caller must start from a promise that the caller made.
+ */
+export class Call {
+  readonly result: Promise<unknown>;
+  /** Set during a step for which the caller's identity has just been read. */
+  identified: Identified | undefined;
+  #resolve!: (value: unknown) => void;
+  #reject!: (error: unknown) => void;
+  #tasks: (() => void)[] = [];
+  #wake!: () => void;
+  #stopWaiting: (() => void) | undefined;
+
+  constructor(
+    readonly id: number,
+    readonly job?: Job,
+  ) {
+    this.result = new Promise((resolve, reject) => {
+      this.#resolve = resolve;
+      this.#reject = reject;
+    });
+    this.#listen();
+  }
+
+  /** Runs `task` soon, in the caller's context. This works after the call has ended too. */
+  post(task: () => void): void {
+    this.#tasks.push(task);
+    this.#wake();
+  }
+
+  /** Replaces the call's timer with the one that `stop` cancels. */
+  waitWith(stop: (() => void) | undefined): void {
+    this.#stopWaiting?.();
+    this.#stopWaiting = stop;
+  }
+
+  /** Ends the call with what `outcome` returns or throws. */
+  end(outcome: () => unknown): void {
+    this.waitWith(undefined);
+    try {
+      this.#resolve(outcome());
+    } catch (error) {
+      this.#reject(error);
+    }
+  }
+
+  fail(error: unknown): void {
+    this.waitWith(undefined);
+    this.#reject(error);
+  }
+
+  #listen(): void {
+    void new Promise<void>((wake) => {
+      this.#wake = wake;
+    }).then(() => {
+      this.#listen();
+      for (const task of this.#tasks.splice(0)) task();
+    });
+  }
+}

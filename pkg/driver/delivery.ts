@@ -1,0 +1,46 @@
+import type { Disposition, Reason } from "../wasm/generated/core.js";
+import type { Body } from "./body.js";
+import type { Tree } from "./tree.js";
+
+/** The answer to a lookup. A list's result is its first page with every item and no cursor. */
+export class Delivery {
+  constructor(
+    readonly body: Body,
+    /** The lifetime left, where the engine has a word on it. */
+    readonly ttlMs: number | undefined,
+    readonly disposition: Disposition,
+    readonly reason: Reason,
+  ) {}
+
+  /** Whether the result is exactly what this call's `send` gave. `Unshared` is unwrapped. */
+  get untouched(): boolean {
+    return this.body.untouched;
+  }
+
+  /** Of a list. */
+  get digest(): string | undefined {
+    return this.body.digest;
+  }
+
+  /** The shared result, in a new envelope if its `ttlMs` has run down. */
+  frozen(): unknown {
+    const result = this.body.tree() as Tree;
+    return this.#restates(result) ? Object.freeze({ ...result, ttlMs: this.ttlMs }) : result;
+  }
+
+  /** The result as a copy that the caller owns. */
+  copy(): unknown {
+    const result = this.body.copy() as Tree;
+    if (this.#restates(result)) result.ttlMs = this.ttlMs;
+    return result;
+  }
+
+  /** Of a `"wire"` lookup: the pieces of the result's JSON. They are shared, so never write to them. */
+  wire(): Uint8Array[] {
+    return this.body.spliced(this.ttlMs);
+  }
+
+  #restates(result: Tree): boolean {
+    return this.ttlMs !== undefined && result.ttlMs !== undefined && result.ttlMs !== this.ttlMs;
+  }
+}

@@ -1,0 +1,182 @@
+import { McpCacheError, type McpCacheErrorCode } from "../errors.js";
+import type { CatalogDiff, PeekedCatalog } from "../types.js";
+import type { Diff, Effect, Reason } from "../wasm/generated/core.js";
+import { Body } from "./body.js";
+import type { Call, Identified, Job } from "./call.js";
+import { Delivery } from "./delivery.js";
+import type { Driver } from "./driver.js";
+import { Fetch } from "./fetch.js";
+import type { StoreAnswer, StoreEffect } from "./storage.js";
+
+/** The part of an effect that must run in one caller's context. */
+export interface Task {
+  readonly call: Call;
+  readonly run: () => void;
+}
+
+/** Does the part of an effect that runs none of the host's code, and gives the rest. */
+export function prepare(driver: Driver, effect: Effect, error: unknown): Task | undefined {
+  const { bodies, calls } = driver;
+  const forCall = (id: number, run: (call: Call, job: Job) => void): Task => {
+    const call = calls.get(id) as Call;
+    return { call, run: () => run(call, call.job as Job) };
+  };
+  const ending = (id: number, outcome: (job: Job) => unknown): Task => {
+    const task = forCall(id, (call, job) => call.end(() => outcome(job)));
+    calls.delete(id);
+    return task;
+  };
+
+  switch (effect.type) {
+    case "fetch": {
+      const fetch = new Fetch(driver, effect.task, calls.get(effect.call) as Call);
+      driver.fetches.set(effect.task, fetch);
+      return forCall(
+        effect.call,
+        () => void fetch.perform(effect.cursor && JSON.parse(effect.cursor)),
+      );
+    }
+    case "cancel":
+      driver.fetches.get(effect.task)?.cancel();
+      driver.fetches.delete(effect.task);
+      return;
+    case "wait":
+      return forCall(effect.call, (call) => {
+        if (!calls.has(call.id)) return;
+        const wake = (): void =>
+          driver.step((core) => core.impatient(call.id, effect.progress), call);
+        call.waitWith(driver.clock.after(effect.afterMs, wake));
+      });
+
+    case "adopt":
+      bodies.get(effect.body).ttlAt = effect.ttlAt;
+      return;
+    case "assemble": {
+      const laterPages = effect.laterPages.map((page) => bodies.get(page));
+      bodies
+        .get(effect.body)
+        .assemble(effect, laterPages, effect.sameAs ? bodies.get(effect.sameAs) : undefined);
+      return;
+    }
+    case "release":
+      bodies.release(effect.body);
+      return;
+
+    case "deliver": {
+      const delivery = new Delivery(
+        bodies.get(effect.body),
+        effect.ttlMs,
+        effect.disposition,
+        effect.reason,
+      );
+      return ending(effect.call, () => delivery);
+    }
+    case "pass":
+      return ending(
+        effect.call,
+        async (job) =>
+          new Delivery(Body.untouched(await job.pass()), undefined, "passed", effect.reason),
+      );
+    case "peeked": {
+      if (!effect.found) return ending(effect.call, () => undefined);
+      const { body, ...facts } = effect.found;
+      const catalog = bodies.get(body);
+      return ending(
+        effect.call,
+        (): PeekedCatalog => Object.freeze({ tools: catalog.catalog().tools, ...facts }),
+      );
+    }
+    case "reject": {
+      const { code, message } = effect.failure;
+      const current = effect.body ? bodies.get(effect.body) : undefined;
+      return ending(effect.call, () => {
+        throw new McpCacheError(code as McpCacheErrorCode, message, {
+          catalog: current?.catalog(),
+          diff: effect.diff && namesOf(effect.diff),
+        });
+      });
+    }
+    case "rethrow":
+      return ending(effect.call, () => Promise.reject(error));
+    case "settled":
+      return ending(effect.call, () => effect.written);
+    case "ready":
+      return forCall(effect.call, (call, job) => void proceed(driver, call, job));
+    case "dispatch": {
+      const catalog = bodies.get(effect.body);
+      return ending(effect.call, (job) => {
+        let refusal: Reason | undefined;
+        try {
+          return job.dispatch(catalog, effect.position);
+        } catch (error) {
+          refusal = (error as McpCacheError).code as Reason;
+          throw error;
+        } finally {
+          driver.step((core) => core.validated(effect.call, refusal));
+        }
+      });
+    }
+
+    case "lock":
+      driver.tabs?.lock(effect.task, effect.name, effect.timeoutMs, () =>
+        driver.step((core) => core.locked(effect.task)),
+      );
+      return;
+    case "unlock":
+      driver.tabs?.unlock(effect.task);
+      return;
+    case "broadcast":
+      driver.tabs?.broadcast(effect.news);
+      return;
+    case "receipt":
+      driver.observers.queue(effect.receipt);
+      return;
+
+    default:
+      if ("call" in effect && effect.call !== undefined)
+        return forCall(effect.call, (call) => askStore(driver, effect, call));
+      askStore(driver, effect, undefined);
+      return;
+  }
+}
+
+function askStore(driver: Driver, effect: StoreEffect, call: Call | undefined): void {
+  const { bodies } = driver;
+  const report = (answer: StoreAnswer): void =>
+    driver.step((core) => {
+      if (typeof answer === "string") return core.storeFailed(effect.task, answer === "timed-out");
+      const { tokens, records } = answer;
+      const ids = records.map((record) =>
+        record ? bodies.add(Body.of({ bytes: record.body })) : 0,
+      );
+      return core.storeDone(
+        effect.task,
+        tokens,
+        records.map((record) => (record ? record.header : record)),
+        ids,
+      );
+    }, call);
+  driver.storage?.perform(
+    effect,
+    effect.type === "write" ? bodies.get(effect.body) : undefined,
+    report,
+  );
+}
+
+/** Has the engine take its last look at a fenced call, in the tick that will send it. */
+async function proceed(driver: Driver, call: Call, job: Job): Promise<void> {
+  let identified: Identified;
+  try {
+    const read = call.identified ?? job.reread();
+    identified = read instanceof Promise ? await read : read;
+  } catch (error) {
+    driver.abandon(call, error);
+    return;
+  }
+  driver.stepAs(call, identified, (core) => core.proceed(call.id));
+}
+
+function namesOf({ added, removed, changed }: Diff): CatalogDiff {
+  const parse = (tokens: string[]): string[] => tokens.map((token) => JSON.parse(token));
+  return { added: parse(added), removed: parse(removed), changed: parse(changed) };
+}

@@ -1,0 +1,88 @@
+import { validateArguments } from "../schema.js";
+import type { CallToolParams } from "../types.js";
+import type { Shape } from "../wasm/generated/core.js";
+import type { Asker } from "./asker.js";
+import type { Body } from "./body.js";
+import type { Identified, Job } from "./call.js";
+import type { Driver } from "./driver.js";
+import { errorCode } from "./fetch.js";
+import type { Lookup } from "./lookup.js";
+import { abortable } from "./promises.js";
+import type { Tree } from "./tree.js";
+
+/** Stands for params that have no JSON text. The core finds it unkeyable. */
+const NOT_JSON = "?";
+
+export function paramsText(params: Lookup["params"]): string {
+  if (typeof params === "string") return params;
+  try {
+    return params === undefined ? "" : (JSON.stringify(params) ?? NOT_JSON);
+  } catch {
+    return NOT_JSON;
+  }
+}
+
+/** The requests that one call may have to send. */
+export class Exchange implements Job {
+  readonly shape: Shape;
+
+  /** `params` is the text that the call is keyed on, and `tool` the call that it fences. */
+  constructor(
+    private readonly driver: Driver,
+    private readonly asker: Asker,
+    private readonly lookup: Lookup,
+    private readonly params: string,
+    readonly identified: Identified,
+    private readonly tool?: CallToolParams,
+  ) {
+    this.shape = lookup.shape;
+  }
+
+  reread(): Identified | Promise<Identified> {
+    return this.asker.read(this.lookup);
+  }
+
+  fetch(cursor: string | undefined, signal: AbortSignal): unknown {
+    // From the text, so that a caller who has since changed the object cannot poison the key.
+    const params = this.#parse(this.params === NOT_JSON ? this.lookup.params : this.params);
+    return this.#send(
+      this.lookup.method,
+      cursor === undefined ? params : { ...params, cursor },
+      signal,
+    );
+  }
+
+  pass(): Promise<unknown> {
+    return this.#sendOnce(this.lookup.method, this.#parse(this.lookup.params));
+  }
+
+  dispatch(catalog: Body, position: number): Promise<unknown> {
+    const tool = this.tool as CallToolParams;
+    validateArguments(catalog.catalog().tools[position]?.inputSchema, tool.arguments ?? {});
+    return this.#sendOnce("tools/call", tool);
+  }
+
+  #parse(params: Lookup["params"]): Tree | undefined {
+    if (typeof params !== "string") return params;
+    return params === "" ? undefined : JSON.parse(params);
+  }
+
+  #send(method: string, params: Tree | undefined, signal: AbortSignal): unknown {
+    const send = this.lookup.send ?? this.asker.send;
+    return send(method, params, { signal });
+  }
+
+  /** Sends a request that is this caller's alone. Its error may still be a change signal. */
+  async #sendOnce(method: string, params: Tree | undefined): Promise<unknown> {
+    const { signal } = this.lookup;
+    try {
+      const sent = this.#send(method, params, signal ?? new AbortController().signal);
+      return await (signal ? abortable(Promise.resolve(sent), signal) : sent);
+    } catch (error) {
+      const code = errorCode(error);
+      if (code !== undefined)
+        this.driver.step((core) => core.refused(this.asker.handle, method, this.params, code));
+      throw error;
+    }
+  }
+}

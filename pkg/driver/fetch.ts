@@ -1,0 +1,76 @@
+import { Body, type Intake } from "./body.js";
+import type { Call, Identified, Job } from "./call.js";
+import type { Driver } from "./driver.js";
+
+/** The `code` of a JSON-RPC error. A `DOMException` has a numeric one too, but is no such error. */
+export function errorCode(error: unknown): number | undefined {
+  const code = (error as { code?: unknown } | null | undefined)?.code;
+  return typeof code === "number" && code === (code | 0) && !(error instanceof DOMException)
+    ? code
+    : undefined;
+}
+
+/** One request that the engine has asked for, with the sender's identity read before and after. */
+export class Fetch {
+  #controller: AbortController | undefined;
+  #cancelled = false;
+
+  constructor(
+    private readonly driver: Driver,
+    private readonly task: number,
+    private readonly call: Call,
+  ) {}
+
+  cancel(): void {
+    this.#cancelled = true;
+    this.call.post(() => this.#controller?.abort());
+  }
+
+  async perform(cursor: string | undefined): Promise<void> {
+    const { driver, task, call } = this;
+    const job = call.job as Job;
+    let identified: Identified = call.identified ?? job.identified;
+    let outcome: Intake | { error: unknown };
+    try {
+      if (!call.identified) {
+        const read = job.reread();
+        identified = read instanceof Promise ? await read : read;
+        driver.stepAs(call, identified, (core) => core.sending(task));
+      }
+      if (this.#cancelled) return;
+      this.#controller = new AbortController();
+      const value = await job.fetch(cursor, this.#controller.signal);
+      if (this.#cancelled) return;
+      outcome = Body.take(value, job.shape, driver.core.maxResultBytes);
+    } catch (error) {
+      outcome = { error };
+    }
+    try {
+      const read = job.reread();
+      identified = read instanceof Promise ? await read : read;
+    } catch (error) {
+      if (!("error" in outcome)) outcome = { error };
+    }
+    if (!this.#cancelled) this.#report(identified, outcome);
+  }
+
+  #report(identified: Identified, outcome: Intake | { error: unknown }): void {
+    const { driver, task, call } = this;
+    driver.fetches.delete(task);
+    if ("error" in outcome) {
+      driver.stepAs(
+        call,
+        identified,
+        (core) => core.sendFailed(task, errorCode(outcome.error)),
+        outcome.error,
+      );
+      return;
+    }
+    const body = driver.bodies.add(outcome.body);
+    driver.stepAs(call, identified, (core) =>
+      "text" in outcome
+        ? core.replied(task, body, outcome.text)
+        : core.repliedOpaque(task, body, outcome.opaque),
+    );
+  }
+}

@@ -1,0 +1,61 @@
+import type { CatalogState } from "../wasm/generated/core.js";
+import type { Body } from "./body.js";
+import { guarded, type Watcher } from "./observers.js";
+import { CATALOG, type Port } from "./port.js";
+
+export type Subscriber = (state: CatalogState) => void;
+
+/** The state of an endpoint's parameterless catalog, and those who want to hear when it changes. */
+export class Subscription implements Watcher {
+  readonly #subscribers = new Set<{ readonly subscriber: Subscriber }>();
+  #seen: [CatalogState, Body | undefined] | undefined;
+  #awaitingCredential = false;
+
+  constructor(private readonly port: Port) {}
+
+  state(): CatalogState {
+    return this.#look()[0];
+  }
+
+  subscribe(subscriber: Subscriber): () => void {
+    const { watchers } = this.port.driver.observers;
+    const subscription = { subscriber };
+    if (this.#subscribers.size === 0) this.#seen = this.#look();
+    this.#subscribers.add(subscription);
+    watchers.add(this);
+    return () => {
+      this.#subscribers.delete(subscription);
+      if (this.#subscribers.size === 0) watchers.delete(this);
+    };
+  }
+
+  check(): void {
+    const [state, body] = this.#look();
+    if (state === this.#seen?.[0] && body === this.#seen[1]) return;
+    this.#seen = [state, body];
+    for (const { subscriber } of [...this.#subscribers]) guarded(() => subscriber(state));
+  }
+
+  recheck(): void {
+    this.port.peek().catch(() => {});
+  }
+
+  #look(): [CatalogState, Body | undefined] {
+    const { driver, asker } = this.port;
+    if (!this.#identify()) return ["empty", undefined];
+    const [state, body] = driver.now.state(asker.handle);
+    return [state, body === undefined ? undefined : driver.bodies.get(body)];
+  }
+
+  /** An asynchronous credential may refresh a token, so a render makes do with its last value. */
+  #identify(): boolean {
+    const { asker } = this.port;
+    if (asker.awaited) asker.identity(asker.awaited.credential, CATALOG);
+    if (asker.awaited || this.#awaitingCredential) return asker.awaited !== undefined;
+    const read = asker.read(CATALOG);
+    if (!(read instanceof Promise)) return true;
+    this.#awaitingCredential = true;
+    read.then(() => this.check()).catch(() => {});
+    return false;
+  }
+}

@@ -1,0 +1,72 @@
+/** Copies of JSON trees. A hand-written walk is several times faster than a trip through text. */
+
+export type Tree = Record<string, unknown>;
+
+/** Thrown by `capture` for a value whose JSON must be over the budget. */
+export const OVER_BUDGET: unique symbol = /* @__PURE__ */ Symbol("over budget");
+
+function define(tree: Tree, key: string, value: unknown): void {
+  Object.defineProperty(tree, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+/** A copy of a JSON tree that the caller owns. */
+export function copy(value: object): unknown {
+  if (Array.isArray(value)) {
+    const items = new Array<unknown>(value.length);
+    for (let index = 0; index < value.length; index++) {
+      const item: unknown = value[index];
+      items[index] = typeof item === "object" && item !== null ? copy(item) : item;
+    }
+    return items;
+  }
+  const tree: Tree = {};
+  for (const key in value) {
+    let member = (value as Tree)[key];
+    if (typeof member === "object" && member !== null) member = copy(member);
+    if (key === "__proto__") define(tree, key, member);
+    else tree[key] = member;
+  }
+  return tree;
+}
+
+/**
+ * A deeply frozen copy of what `value` would be after a trip through JSON.
+ * Throws `OVER_BUDGET` early for a huge value, and whatever `JSON.stringify` would throw.
+ */
+export function capture(value: unknown, maxBytes: number): unknown {
+  let budget = maxBytes;
+
+  function visit(value: unknown): unknown {
+    budget -= typeof value === "string" ? value.length : 1;
+    if (budget < 0) throw OVER_BUDGET;
+    if (typeof value === "string" || typeof value === "boolean" || value === null) return value;
+    if (typeof value === "number") return Number.isFinite(value) ? value : null;
+    if (Array.isArray(value)) {
+      const items = new Array<unknown>(value.length);
+      for (let index = 0; index < value.length; index++) items[index] = visit(value[index]) ?? null;
+      return Object.freeze(items);
+    }
+    if (typeof value !== "object" || Object.getPrototypeOf(value) !== Object.prototype) {
+      const text: string | undefined = JSON.stringify(value);
+      return text === undefined ? undefined : visit(JSON.parse(text));
+    }
+    const tree: Tree = {};
+    for (const key in value) {
+      const member = visit((value as Tree)[key]);
+      if (member === undefined) continue;
+      if (key === "__proto__") define(tree, key, member);
+      else tree[key] = member;
+    }
+    return Object.freeze(tree);
+  }
+
+  return visit(value);
+}
+
+/** Freezes a tree that nobody else holds. */
+export function freeze<T extends object>(tree: T): T {
+  for (const member of Object.values(tree)) {
+    if (typeof member === "object" && member !== null) freeze(member);
+  }
+  return Object.freeze(tree);
+}
