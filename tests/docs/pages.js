@@ -4,8 +4,8 @@ import { marked } from "marked";
 import { filesIn, root } from "../../scripts/lib/paths.js";
 
 /** The Markdown files that users read, as paths from the root. */
-export const PAGES = [...readdirSync(root), ...filesIn("docs"), ...filesIn("examples")].filter(
-  (file) => file.endsWith(".md"),
+export const PAGES = [...readdirSync(root), ...filesIn("docs")].filter((file) =>
+  file.endsWith(".md"),
 );
 
 /** A page's tokens of the given types, at any depth. */

@@ -115,7 +115,10 @@ describe("bundles", () => {
     const used = 'export { McpCache } from "mcp-cache";';
     const [alone, beside] = await Promise.all(
       [used, used + importsOf(ENTRIES)].map((source) =>
-        bundleApp({ source }, { minify: true, external: ["@modelcontextprotocol/*"] }),
+        bundleApp(
+          { source },
+          { minify: true, external: ["@modelcontextprotocol/*", "cloudflare:*"] },
+        ),
       ),
     );
     assert.equal(beside.length, alone.length);

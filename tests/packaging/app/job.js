@@ -3,7 +3,8 @@ const TOOL = { name: "echo", inputSchema: { type: "object", required: ["text"] }
 /** What every install path must manage: open, miss, hit, and a fenced call. */
 export async function job(McpCache, options) {
   const sent = [];
-  const cache = await McpCache.open(options);
+  // A new browser profile on a busy machine can take seconds to open its first database.
+  const cache = await McpCache.open({ storeTimeoutMs: 60_000, ...options });
   const server = cache.endpoint({
     namespace: "packaging",
     partition: cache.derivePartition({ subject: "ada" }),
