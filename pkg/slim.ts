@@ -1,6 +1,7 @@
 export { McpCache } from "./cache.js";
 export type { Endpoint } from "./endpoint.js";
 export { McpCacheError, type McpCacheErrorCode } from "./errors.js";
+export { explainReason } from "./reasons.js";
 export { indexedDbStore } from "./stores/indexeddb.js";
 export { memoryStore } from "./stores/memory.js";
 export type { LocalStoreOptions } from "./stores/options.js";

@@ -6,3 +6,7 @@ mod hints;
 mod http;
 pub mod indexed_db;
 mod options;
+
+/// Smaller and faster than the default allocator.
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();

@@ -15,110 +15,87 @@ const MAX_LIFETIME: Millis = 100.0 * 365.0 * 86_400_000.0;
 /// The most that the totals of a 32-bit memory can count.
 const MAX_COUNT: f64 = (1u32 << 31) as f64;
 
+/// Reads the members of one object, and remembers the first that is wrong.
 struct Fields<'a> {
     object: &'a JsValue,
-    path: &'a str,
+    problem: Option<String>,
 }
 
 impl Fields<'_> {
-    fn get(&self, name: &str) -> Option<JsValue> {
-        Reflect::get(self.object, &name.into()).ok().filter(|value| !value.is_undefined())
+    /// The member at a dotted path.
+    fn get(&self, path: &str) -> Option<JsValue> {
+        let member = |object: JsValue, name: &str| Reflect::get(&object, &name.into()).ok();
+        path.split('.').try_fold(self.object.clone(), member).filter(|value| !value.is_undefined())
+    }
+
+    fn require(&mut self, valid: bool, name: &str, expected: &str) {
+        if !valid && self.problem.is_none() {
+            self.problem = Some([name, " must be ", expected, "."].concat());
+        }
+    }
+
+    fn read<T>(&mut self, name: &str, expected: &str, read: impl FnOnce(&JsValue) -> Option<T>) -> Option<T> {
+        let value = read(&self.get(name)?);
+        self.require(value.is_some(), name, expected);
+        value
     }
 
     #[inline(never)]
-    fn wrong(&self, name: &str, expected: &str) -> String {
-        [self.path, name, " must be ", expected, "."].concat()
+    fn number(&mut self, name: &str, expected: &str, valid: fn(f64) -> bool) -> Option<f64> {
+        self.read(name, expected, |value| value.as_f64().filter(|number| valid(*number)))
     }
 
-    #[inline(never)]
-    fn number(
-        &self,
-        name: &str,
-        valid: fn(f64) -> bool,
-        expected: &str,
-    ) -> Result<Option<f64>, String> {
-        let read = |value: JsValue| {
-            value.as_f64().filter(|number| valid(*number)).ok_or_else(|| self.wrong(name, expected))
-        };
-        self.get(name).map(read).transpose()
-    }
-
-    fn millis(&self, name: &str, into: &mut Millis) -> Result<(), String> {
-        let millis =
-            self.number(name, |millis| millis >= 0.0, "a number of milliseconds, zero or more")?;
+    fn millis(&mut self, name: &str, into: &mut Millis) {
+        let millis = self.number(name, "a number of milliseconds, zero or more", |millis| millis >= 0.0);
         *into = millis.map_or(*into, |millis| millis.min(MAX_LIFETIME));
-        Ok(())
     }
 
-    fn wait(&self, name: &str, into: &mut Millis) -> Result<(), String> {
-        let millis =
-            self.number(name, |millis| millis > 0.0, "a number of milliseconds above zero")?;
+    fn wait(&mut self, name: &str, into: &mut Millis) {
+        let millis = self.number(name, "a number of milliseconds above zero", |millis| millis > 0.0);
         *into = millis.map_or(*into, |millis| millis.min(MAX_TIMER));
-        Ok(())
     }
 
-    fn count(&self, name: &str, into: &mut usize) -> Result<(), String> {
-        let count = self.number(
-            name,
-            |count| count >= 1.0 && count.floor() == count,
-            "a whole number above zero",
-        )?;
+    fn count(&mut self, name: &str, into: &mut usize) {
+        let count = self.number(name, "a whole number above zero", |count| count >= 1.0 && count.floor() == count);
         *into = count.map_or(*into, |count| count.min(MAX_COUNT) as usize);
-        Ok(())
     }
 }
 
 pub fn read_options(object: &JsValue) -> Result<Options, String> {
-    let (fields, mut options) = (Fields { object, path: "" }, Options::default());
-    fields.millis("maxTtlMs", &mut options.max_ttl)?;
-    fields.millis("recheckMs", &mut options.recheck)?;
-    fields.wait("storeTimeoutMs", &mut options.store_timeout)?;
-    fields.wait("takeoverMs", &mut options.takeover)?;
-    fields.count("maxBytes", &mut options.max_bytes)?;
-    fields.count("maxPartitions", &mut options.max_partitions)?;
-    if let Some(object) = &fields.get("limits") {
-        if !object.is_object() {
-            return Err(fields.wrong("limits", "an object"));
-        }
-        let limits = Fields { object, path: "limits." };
-        limits.count("pages", &mut options.limits.pages)?;
-        limits.count("items", &mut options.limits.items)?;
-        limits.count("bytes", &mut options.limits.bytes)?;
-    }
-    if let Some(salt) = fields.get("salt") {
-        options.salt = Some(salt.as_string().ok_or_else(|| fields.wrong("salt", "a string"))?);
-    }
+    let (mut fields, mut options) = (Fields { object, problem: None }, Options::default());
+    fields.millis("maxTtlMs", &mut options.max_ttl);
+    fields.millis("recheckMs", &mut options.recheck);
+    fields.wait("storeTimeoutMs", &mut options.store_timeout);
+    fields.wait("takeoverMs", &mut options.takeover);
+    fields.count("maxBytes", &mut options.max_bytes);
+    fields.count("maxPartitions", &mut options.max_partitions);
+    fields.count("limits.pages", &mut options.limits.pages);
+    fields.count("limits.items", &mut options.limits.items);
+    fields.count("limits.bytes", &mut options.limits.bytes);
+    options.salt = fields.read("salt", "a string", JsValue::as_string);
     options.store = fields.get("store").is_some();
     options.receipts = fields.get("onReceipt").is_some();
     options.own_clock = fields.get("now").is_some();
-    Ok(options)
+    fields.problem.map_or(Ok(options), Err)
 }
 
 pub fn read_settings(object: &JsValue) -> Result<Settings, String> {
-    let (fields, mut settings) = (Fields { object, path: "" }, Settings::default());
-    fields.millis("fallbackTtlMs", &mut settings.fallback_ttl)?;
-    fields.millis("keepStaleMs", &mut settings.keep_stale)?;
+    let (mut fields, mut settings) = (Fields { object, problem: None }, Settings::default());
+    fields.millis("fallbackTtlMs", &mut settings.fallback_ttl);
+    fields.millis("keepStaleMs", &mut settings.keep_stale);
     if fields.get("droppedTtlMs").is_some() {
-        fields.millis("droppedTtlMs", settings.dropped_ttl.insert(0.0))?;
+        fields.millis("droppedTtlMs", settings.dropped_ttl.insert(0.0));
     }
-    if let Some(verify) = fields.get("verify") {
-        settings.verify =
-            verify.as_bool().ok_or_else(|| fields.wrong("verify", "true or false"))?;
+    settings.verify = fields.read("verify", "true or false", JsValue::as_bool).unwrap_or(false);
+    settings.digest_fields = fields.read("digestFields", "an array of strings", strings);
+    let shared = fields.read("sharePublic", "true, false or an array of cacheable methods", shared_methods);
+    settings.share_public = shared.unwrap_or_default();
+    fields.problem.map_or(Ok(settings), Err)
+}
+
+fn shared_methods(value: &JsValue) -> Option<Vec<Method>> {
+    match value.as_bool() {
+        Some(all) => Some(if all { Method::ALL.to_vec() } else { Vec::new() }),
+        None => strings(value)?.iter().map(|name| Method::named(name)).collect(),
     }
-    if let Some(names) = fields.get("digestFields") {
-        settings.digest_fields = Some(
-            strings(&names).ok_or_else(|| fields.wrong("digestFields", "an array of strings"))?,
-        );
-    }
-    if let Some(share) = fields.get("sharePublic") {
-        let methods = match share.as_bool() {
-            Some(all) => Some(if all { Method::ALL.to_vec() } else { Vec::new() }),
-            None => strings(&share)
-                .and_then(|names| names.iter().map(|name| Method::named(name)).collect()),
-        };
-        settings.share_public = methods.ok_or_else(|| {
-            fields.wrong("sharePublic", "true, false or an array of cacheable methods")
-        })?;
-    }
-    Ok(settings)
 }
