@@ -97,11 +97,17 @@ export interface CacheOptions {
   wasm?: WasmSource | undefined;
 }
 
+export interface SendOptions {
+  signal: AbortSignal;
+  /** For a fenced `tools/call`: the definition that passed, for mirroring `x-mcp-header` arguments. */
+  tool?: Frozen<Tool> | undefined;
+}
+
 /** Resolves to the JSON-RPC `result`, or rejects with an error that has the JSON-RPC `code`. */
 export type Send = (
   method: string,
   params: Record<string, unknown> | undefined,
-  options: { signal: AbortSignal },
+  options: SendOptions,
 ) => unknown;
 
 export type Credential = string | null | undefined;

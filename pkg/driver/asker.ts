@@ -56,9 +56,16 @@ export class Asker {
     return identified;
   }
 
+  credentialOf(route: Route): Credential | PromiseLike<Credential> {
+    if (route.credential) return route.credential();
+    const credential = this.credential?.();
+    if (this.awaited && !isThenable(credential)) this.awaited = undefined;
+    return credential;
+  }
+
   /** Reads the route's credential and context. */
   read(route: Route): Identified | Promise<Identified> {
-    const credential = (route.credential ?? this.credential)?.();
+    const credential = this.credentialOf(route);
     if (!isThenable(credential)) return this.identity(credential, route);
     return this.once(credential, route, undefined, (value) => this.identity(value, route));
   }

@@ -1,5 +1,5 @@
 import { validateArguments } from "../schema.js";
-import type { CallToolParams } from "../types.js";
+import type { CallToolParams, SendOptions } from "../types.js";
 import type { Shape } from "../wasm/generated/core.js";
 import type { Asker } from "./asker.js";
 import type { Body } from "./body.js";
@@ -26,14 +26,14 @@ export function paramsText(params: Lookup["params"]): string {
 export class Exchange implements Job {
   readonly shape: Shape;
 
-  /** `params` is the text that the call is keyed on, and `tool` the call that it fences. */
+  /** `params` is the text that the call is keyed on, and `toolCall` the call that it fences. */
   constructor(
     private readonly driver: Driver,
     private readonly asker: Asker,
     private readonly lookup: Lookup,
     private readonly params: string,
     readonly identified: Identified,
-    private readonly tool?: CallToolParams,
+    private readonly toolCall?: CallToolParams,
   ) {
     this.shape = lookup.shape;
   }
@@ -45,11 +45,9 @@ export class Exchange implements Job {
   fetch(cursor: string | undefined, signal: AbortSignal): unknown {
     // From the text, so that a caller who has since changed the object cannot poison the key.
     const params = this.#parse(this.params === NOT_JSON ? this.lookup.params : this.params);
-    return this.#send(
-      this.lookup.method,
-      cursor === undefined ? params : { ...params, cursor },
+    return this.#send(this.lookup.method, cursor === undefined ? params : { ...params, cursor }, {
       signal,
-    );
+    });
   }
 
   pass(): Promise<unknown> {
@@ -57,9 +55,10 @@ export class Exchange implements Job {
   }
 
   dispatch(catalog: Body, position: number): Promise<unknown> {
-    const tool = this.tool as CallToolParams;
-    validateArguments(catalog.catalog().tools[position]?.inputSchema, tool.arguments ?? {});
-    return this.#sendOnce("tools/call", tool);
+    const params = this.toolCall as CallToolParams;
+    const tool = catalog.catalog().tools[position];
+    validateArguments(tool?.inputSchema, params.arguments ?? {});
+    return this.#sendOnce("tools/call", params, tool);
   }
 
   #parse(params: Lookup["params"]): Tree | undefined {
@@ -67,16 +66,23 @@ export class Exchange implements Job {
     return params === "" ? undefined : JSON.parse(params);
   }
 
-  #send(method: string, params: Tree | undefined, signal: AbortSignal): unknown {
+  #send(method: string, params: Tree | undefined, options: SendOptions): unknown {
     const send = this.lookup.send ?? this.asker.send;
-    return send(method, params, { signal });
+    return send(method, params, options);
   }
 
   /** Sends a request that is this caller's alone. Its error may still be a change signal. */
-  async #sendOnce(method: string, params: Tree | undefined): Promise<unknown> {
+  async #sendOnce(
+    method: string,
+    params: Tree | undefined,
+    tool?: SendOptions["tool"],
+  ): Promise<unknown> {
     const { signal } = this.lookup;
     try {
-      const sent = this.#send(method, params, signal ?? new AbortController().signal);
+      const sent = this.#send(method, params, {
+        signal: signal ?? new AbortController().signal,
+        tool,
+      });
       return await (signal ? abortable(Promise.resolve(sent), signal) : sent);
     } catch (error) {
       const code = errorCode(error);

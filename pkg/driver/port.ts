@@ -57,7 +57,7 @@ export class Port {
     lookup.signal?.throwIfAborted();
     const method = this.#numbers.methods.get(lookup.method);
     const params = method === undefined ? "" : paramsText(lookup.params);
-    const credential = (lookup.credential ?? this.asker.credential)?.();
+    const credential = this.asker.credentialOf(lookup);
     if (!isThenable(credential)) return this.#lookup(lookup, method, params, credential);
     return this.asker.once(credential, lookup, lookup.signal, (value) =>
       this.#lookup(lookup, method, params, value),
@@ -128,7 +128,7 @@ export class Port {
         signal,
       );
     };
-    const credential = (lookup.credential ?? asker.credential)?.();
+    const credential = asker.credentialOf(lookup);
     return isThenable(credential)
       ? asker.once(credential, lookup, signal, fence)
       : fence(credential);

@@ -50,12 +50,19 @@ export class Subscription implements Watcher {
   /** An asynchronous credential may refresh a token, so a render makes do with its last value. */
   #identify(): boolean {
     const { asker } = this.port;
-    if (asker.awaited) asker.identity(asker.awaited.credential, CATALOG);
-    if (asker.awaited || this.#awaitingCredential) return asker.awaited !== undefined;
+    if (asker.awaited) {
+      asker.identity(asker.awaited.credential, CATALOG);
+      return true;
+    }
+    if (this.#awaitingCredential) return false;
     const read = asker.read(CATALOG);
     if (!(read instanceof Promise)) return true;
     this.#awaitingCredential = true;
-    read.then(() => this.check()).catch(() => {});
+    const arrived = (): void => {
+      this.#awaitingCredential = false;
+    };
+    // After a failure, the next look asks again.
+    read.then(arrived).then(() => this.check(), arrived);
     return false;
   }
 }

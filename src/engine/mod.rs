@@ -30,9 +30,11 @@ use state::{Map, Seed};
 use steps::chore::Chore;
 
 /// Names a caller. The host picks it, and uses it again only after the call has ended.
+#[tsify::declare]
 pub type CallId = u32;
 
 /// Names a piece of work that the host does for the engine, one effect at a time.
+#[tsify::declare]
 pub type TaskId = u32;
 
 /// One cache.

@@ -1,6 +1,7 @@
 //! Time as the engine is told it.
 
 /// A duration or a clock reading, in milliseconds.
+#[tsify::declare]
 pub type Millis = f64;
 
 /// One reading of both clocks.

@@ -34,7 +34,12 @@ impl Fields<'_> {
         }
     }
 
-    fn read<T>(&mut self, name: &str, expected: &str, read: impl FnOnce(&JsValue) -> Option<T>) -> Option<T> {
+    fn read<T>(
+        &mut self,
+        name: &str,
+        expected: &str,
+        read: impl FnOnce(&JsValue) -> Option<T>,
+    ) -> Option<T> {
         let value = read(&self.get(name)?);
         self.require(value.is_some(), name, expected);
         value
@@ -46,17 +51,21 @@ impl Fields<'_> {
     }
 
     fn millis(&mut self, name: &str, into: &mut Millis) {
-        let millis = self.number(name, "a number of milliseconds, zero or more", |millis| millis >= 0.0);
+        let millis =
+            self.number(name, "a number of milliseconds, zero or more", |millis| millis >= 0.0);
         *into = millis.map_or(*into, |millis| millis.min(MAX_LIFETIME));
     }
 
     fn wait(&mut self, name: &str, into: &mut Millis) {
-        let millis = self.number(name, "a number of milliseconds above zero", |millis| millis > 0.0);
+        let millis =
+            self.number(name, "a number of milliseconds above zero", |millis| millis > 0.0);
         *into = millis.map_or(*into, |millis| millis.min(MAX_TIMER));
     }
 
     fn count(&mut self, name: &str, into: &mut usize) {
-        let count = self.number(name, "a whole number above zero", |count| count >= 1.0 && count.floor() == count);
+        let count = self.number(name, "a whole number above zero", |count| {
+            count >= 1.0 && count.floor() == count
+        });
         *into = count.map_or(*into, |count| count.min(MAX_COUNT) as usize);
     }
 }
@@ -88,7 +97,8 @@ pub fn read_settings(object: &JsValue) -> Result<Settings, String> {
     }
     settings.verify = fields.read("verify", "true or false", JsValue::as_bool).unwrap_or(false);
     settings.digest_fields = fields.read("digestFields", "an array of strings", strings);
-    let shared = fields.read("sharePublic", "true, false or an array of cacheable methods", shared_methods);
+    let shared =
+        fields.read("sharePublic", "true, false or an array of cacheable methods", shared_methods);
     settings.share_public = shared.unwrap_or_default();
     fields.problem.map_or(Ok(settings), Err)
 }

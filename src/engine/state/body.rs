@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 /// The host's name for a result that it holds.
+#[tsify::declare]
 pub type BodyId = u32;
 
 /// The bodies dropped since the last step.
