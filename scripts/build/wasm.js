@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { gzipSync } from "node:zlib";
 import { root } from "../lib/paths.js";
 import { output, run, runPackage } from "../lib/process.js";
 import { cargo, WASM_TARGET } from "../setup/rust.js";
@@ -21,7 +22,10 @@ export async function buildWasm() {
     ]);
     const passes = ["-O3", "--strip-debug", "--strip-producers"];
     await runPackage("binaryen", "wasm-opt", [WASM_FILE, ...passes, "--output", WASM_FILE]);
-    writeBase64();
+
+    const wasm = readFileSync(join(root, WASM_FILE));
+    writeBase64("base64", wasm);
+    writeBase64("base64-gzip", gzipSync(wasm, { level: 9 }));
   });
 }
 
@@ -39,11 +43,12 @@ async function compile() {
   return resolve(JSON.parse(metadata).target_directory, WASM_TARGET, "release", "mcp_cache.wasm");
 }
 
-function writeBase64() {
-  const text = readFileSync(join(root, WASM_FILE), "base64");
-  writeFileSync(join(root, GENERATED, "base64.js"), `export default "${text}";\n`);
-  writeFileSync(
-    join(root, GENERATED, "base64.d.ts"),
-    "declare const text: string;\nexport default text;\n",
-  );
+/**
+ * @param {string} name of the module, whose default export is the base64 text
+ * @param {Buffer} bytes
+ */
+function writeBase64(name, bytes) {
+  const path = join(root, GENERATED, name);
+  writeFileSync(`${path}.js`, `export default "${bytes.toString("base64")}";\n`);
+  writeFileSync(`${path}.d.ts`, "declare const text: string;\nexport default text;\n");
 }

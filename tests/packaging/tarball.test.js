@@ -125,11 +125,11 @@ describe("bundles", () => {
   });
 
   test("only the main entry outside workerd inlines the wasm", async () => {
-    const start = (await readFile(installed("dist/core.wasm"), "base64")).slice(0, 40);
+    const inlined = (script) => /"[A-Za-z0-9+/]{10000}/.test(script);
     const [worker] = (await bundleWorker(project.path("worker.js"))).modules;
-    assert.ok((await bundleApp("page.js")).includes(start));
-    assert.ok(!(await bundleApp("page-slim.js")).includes(start));
-    assert.ok(!worker.contents.includes(start));
+    assert.ok(inlined(await bundleApp("page.js")));
+    assert.ok(!inlined(await bundleApp("page-slim.js")));
+    assert.ok(!inlined(worker.contents));
   });
 });
 
