@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import { redisStore } from "mcp-cache/redis";
 import { storeContract } from "mcp-cache/testing";
-import { createCluster } from "redis";
+import { createClientPool, createCluster, createSentinel } from "redis";
 import { startRedis } from "../support/redis.js";
 import { until } from "../support/until.js";
 import { held, row } from "./rows.js";
@@ -106,7 +106,10 @@ test("what is not a single client, and bad options, are refused by name", async 
   const { client } = await setUp(t);
   const refusal = (message) => ({ code: "invalid-options", message });
   assert.throws(() => redisStore(undefined), refusal(/client/));
-  assert.throws(() => redisStore(createCluster({ rootNodes: [] })), refusal(/createClient/));
+  const sentinel = createSentinel({ name: "primary", sentinelRootNodes: [] });
+  for (const other of [createCluster({ rootNodes: [] }), sentinel, createClientPool()]) {
+    assert.throws(() => redisStore(other), refusal(/createClient/));
+  }
   assert.throws(() => redisStore(client, { prefix: 1 }), refusal(/prefix/));
   assert.throws(() => redisStore(client, { detectRestarts: "no" }), refusal(/detectRestarts/));
 });

@@ -220,8 +220,12 @@ fn first(found: &JsValue) -> JsValue {
     found.unchecked_ref::<Array>().get(0)
 }
 
+/// The bytes of a row that has not expired. Anything else counts as absent, so `add` replaces it.
 fn live_value(found: &JsValue) -> JsValue {
-    let pair: Array = first(found).unchecked_into();
-    let is_live = !pair.is_undefined() && Date::now() < number(&pair.get(0));
-    if is_live { pair.get(1) } else { JsValue::UNDEFINED }
+    first(found)
+        .dyn_ref::<Array>()
+        .filter(|pair| Date::now() < number(&pair.get(0)))
+        .map(|pair| pair.get(1))
+        .filter(JsValue::is_instance_of::<Uint8Array>)
+        .unwrap_or(JsValue::UNDEFINED)
 }
