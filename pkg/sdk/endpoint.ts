@@ -1,0 +1,54 @@
+import type { Port } from "../driver/port.js";
+import { Endpoint } from "../endpoint.js";
+import type {
+  CallToolOptions,
+  CallToolParams,
+  ListMethod,
+  ListOptions,
+  Params,
+  RequestOptions,
+  ToolResult,
+} from "../types.js";
+
+export interface EndpointHost {
+  attempt<T>(lookup: () => Promise<T>, signal: AbortSignal | undefined): Promise<T>;
+  callTool(params: CallToolParams, options: CallToolOptions): Promise<ToolResult>;
+  rotating(erased: Promise<void>, signedIn: boolean): void;
+}
+
+/** A client's endpoint. What the cache cannot answer waits for a `connect` that is under way. */
+export class ClientEndpoint extends Endpoint {
+  readonly #host: EndpointHost;
+
+  constructor(port: Port, host: EndpointHost) {
+    super(port);
+    this.#host = host;
+  }
+
+  override request(method: string, params?: Params, options?: RequestOptions): Promise<never> {
+    return this.#attempt(() => super.request(method, params, options), options);
+  }
+
+  override list(method: ListMethod, options?: ListOptions): Promise<never> {
+    return this.#attempt(() => super.list(method, options), options);
+  }
+
+  override catalog(options?: ListOptions): Promise<never> {
+    return this.#attempt(() => super.catalog(options), options);
+  }
+
+  override callTool(params: CallToolParams, options: CallToolOptions): Promise<ToolResult> {
+    return this.#host.callTool(params, options);
+  }
+
+  override rotate(partition: string | null): Promise<void> {
+    const erased = super.rotate(partition);
+    this.#host.rotating(erased, partition !== null);
+    return erased;
+  }
+
+  /** `never` fits every overload. Callers see this class only as an `Endpoint`. */
+  #attempt(lookup: () => Promise<unknown>, options: RequestOptions | undefined): Promise<never> {
+    return this.#host.attempt(lookup, options?.signal) as Promise<never>;
+  }
+}

@@ -1,0 +1,115 @@
+import { isThenable } from "../driver/promises.js";
+import { requireOption } from "../errors.js";
+import { contextText } from "../options.js";
+import type { Credential, ReadCredential } from "../types.js";
+import { type ClientInternals, type HttpTransport, TOKEN_TRACKER } from "./internals.js";
+import type { CachedClientOptions } from "./options.js";
+
+/** What a client assumes of a server that it knows nothing about. */
+const MODERN_REVISION = "2026-07-28";
+
+type Pending<T> = T | PromiseLike<T>;
+
+/** A request's headers, as the key sees them. */
+interface KeyedHeaders {
+  readonly token: string | undefined;
+  readonly cookie: string | undefined;
+  readonly others: readonly [string, string][];
+}
+
+const NO_HEADERS: KeyedHeaders = { token: undefined, cookie: undefined, others: [] };
+const TRACING = ["traceparent", "tracestate", "baggage"];
+
+function keyed(init: HeadersInit): KeyedHeaders {
+  const headers = new Headers(init);
+  const token = headers.get("authorization")?.replace(/^Bearer /, "");
+  const cookie = headers.get("cookie") ?? undefined;
+  for (const name of ["authorization", "cookie", ...TRACING]) headers.delete(name);
+  return { token, cookie, others: [...headers] };
+}
+
+function then<T, U>(value: Pending<T>, next: (value: T) => Pending<U>): Pending<U> {
+  return isThenable(value) ? value.then(next) : next(value);
+}
+
+/** Who is asking and in what context, read from the client and its transport on every call. */
+export class Identity {
+  /** The latest transport. It still tells who the user is after it has closed. */
+  transport: HttpTransport | undefined;
+  /** The revision that was negotiated last, if any is known. */
+  revision: string | undefined;
+  /** Stands for a legacy session that has no ID, as it is the connection itself. */
+  connectionId: string | undefined;
+  readonly #client: ClientInternals;
+  readonly #hostCredential: ReadCredential | undefined;
+  readonly #hostContext: string;
+  readonly #sharesSessions: boolean;
+  #seen: { text: string; headers: KeyedHeaders } | undefined;
+
+  constructor(client: ClientInternals, options: CachedClientOptions) {
+    this.#client = client;
+    this.#hostCredential = options.credential;
+    this.#hostContext = contextText(options.context);
+    this.#sharesSessions = options.sessions === "shared";
+  }
+
+  /** The credential of the next request. It is synchronous wherever its sources are. */
+  readonly credential = (): Pending<Credential> => {
+    const fixed = this.#fixedHeaders();
+    return then(this.#providedToken(), (token) => this.#join(token || fixed.token, fixed.cookie));
+  };
+
+  /** The credential of a request that went out with these headers. */
+  credentialOf(headers: HeadersInit = {}): Pending<Credential> {
+    const { token, cookie } = keyed(headers);
+    return this.#join(token, cookie);
+  }
+
+  /** The context of a request on the connection. `headers` are that request's own. */
+  context(headers?: HeadersInit): string {
+    const session = this.#sharesSessions ? null : (this.transport?.sessionId ?? this.connectionId);
+    return this.#context([this.revision ?? MODERN_REVISION, session], headers);
+  }
+
+  /** The context of discovery, which comes before any revision or session. */
+  discoveryContext(headers?: HeadersInit): string {
+    const { _versionNegotiation, _supportedProtocolVersionsOption } = this.#client;
+    return this.#context([_versionNegotiation?.mode, _supportedProtocolVersionsOption], headers);
+  }
+
+  #context(protocol: unknown, headers: HeadersInit | undefined): string {
+    return JSON.stringify([
+      protocol,
+      this.#client._capabilities,
+      this.#fixedHeaders().others,
+      (headers && keyed(headers)) ?? NO_HEADERS,
+      this.#hostContext,
+    ]);
+  }
+
+  #providedToken(): Pending<string | undefined> {
+    const { transport } = this;
+    if (!transport || "_authProvider" in transport) return transport?._authProvider?.token();
+    return transport[TOKEN_TRACKER]?.read().then(({ token }) => token);
+  }
+
+  /** The transport reads its `requestInit` anew for each request, so the host may change it. */
+  #fixedHeaders(): KeyedHeaders {
+    const init = this.transport?._requestInit?.headers;
+    if (!init) return NO_HEADERS;
+    const text = JSON.stringify(Symbol.iterator in init ? [...init] : init);
+    if (this.#seen?.text !== text) this.#seen = { text, headers: keyed(init) };
+    return this.#seen.headers;
+  }
+
+  /** One token is one credential whoever supplies it, so that it is the same before `connect`. */
+  #join(token: string | undefined, cookie: string | undefined): Pending<Credential> {
+    return then(this.#hostCredential?.(), (given) => {
+      requireOption(
+        typeof (given ?? "") === "string",
+        "credential must give a string, or undefined for none.",
+      );
+      return JSON.stringify([token ?? given, given ?? token, cookie]);
+    });
+  }
+}

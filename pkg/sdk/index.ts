@@ -1,0 +1,2 @@
+export { CachedClient } from "./client.js";
+export type { CachedClientOptions, FencedCallOptions } from "./options.js";

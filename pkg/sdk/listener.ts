@@ -1,0 +1,88 @@
+import {
+  type McpSubscription,
+  METHOD_NOT_FOUND,
+  type ServerCapabilities,
+  type SubscriptionFilter,
+} from "@modelcontextprotocol/client";
+import { errorCode } from "../driver/fetch.js";
+import type { ListenerState } from "../types.js";
+import { isRefusal } from "./errors.js";
+
+const FIRST_RETRY_MS = 250;
+const LAST_RETRY_MS = 30_000;
+/** The longest that `connect` waits for an acknowledgement, which may still come later. */
+const PATIENCE_MS = 2_000;
+
+const LISTS = ["tools", "prompts", "resources"] as const;
+
+/** Asks for the changes of each wanted list that the server says it announces. */
+export function filterFor(
+  capabilities: ServerCapabilities | undefined,
+  wanted: (list: (typeof LISTS)[number]) => unknown = () => true,
+): SubscriptionFilter | undefined {
+  const lists = LISTS.filter((list) => capabilities?.[list]?.listChanged && wanted(list));
+  if (lists.length === 0) return undefined;
+  return Object.fromEntries(lists.map((list) => [`${list}ListChanged`, true]));
+}
+
+export interface ListenerHost {
+  listen(filter: SubscriptionFilter, signal: AbortSignal): Promise<McpSubscription>;
+  report(state: ListenerState): void;
+  failed(error: Error): void;
+}
+
+/** Keeps one `subscriptions/listen` stream open until it is stopped. */
+export class Listener {
+  readonly #stopped = new AbortController();
+  #retryMs = FIRST_RETRY_MS;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(
+    private readonly host: ListenerHost,
+    private readonly filter: SubscriptionFilter,
+  ) {}
+
+  /** Resolves once the server has answered, so that no change falls between a list and the stream. */
+  start(): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, PATIENCE_MS);
+      void this.#open("requested").then(() => resolve(clearTimeout(timer)));
+    });
+  }
+
+  stop(): void {
+    this.#stopped.abort();
+    clearTimeout(this.#timer);
+  }
+
+  async #open(state: ListenerState): Promise<void> {
+    const { host, filter } = this;
+    const { signal } = this.#stopped;
+    host.report(state);
+    try {
+      const { honoredFilter, closed } = await host.listen(filter, signal);
+      const opened = Date.now();
+      const whole = Object.keys(filter).every((name) => Reflect.get(honoredFilter, name));
+      if (!signal.aborted) host.report(whole ? "healthy" : "dropped");
+      void closed.then((cause) => {
+        // A server that ends each stream at once must not be asked four times a second.
+        if (Date.now() - opened > LAST_RETRY_MS) this.#retryMs = FIRST_RETRY_MS;
+        this.#dropped(cause !== "local");
+      });
+    } catch (error) {
+      if (signal.aborted) return;
+      // Asking again after a refusal would start the user's sign-in over and over.
+      this.#dropped(!isRefusal(error) && errorCode(error) !== METHOD_NOT_FOUND);
+      host.failed(error as Error);
+    }
+  }
+
+  #dropped(retry: boolean): void {
+    if (this.#stopped.signal.aborted) return;
+    this.host.report("dropped");
+    if (!retry) return;
+    this.#timer = setTimeout(() => void this.#open("retrying"), this.#retryMs);
+    (this.#timer as { unref?(): void }).unref?.();
+    this.#retryMs = Math.min(this.#retryMs * 2, LAST_RETRY_MS);
+  }
+}

@@ -1,0 +1,53 @@
+import type { CacheableRequestOptions, RequestOptions } from "@modelcontextprotocol/client";
+import type { Delivery } from "../driver/delivery.js";
+import type { Lookup, Route } from "../driver/lookup.js";
+import type { Port } from "../driver/port.js";
+import type { Send } from "../types.js";
+import type { Connection } from "./connection.js";
+import { asSdkAbort, notConnected, timedOut } from "./errors.js";
+import type { Identity } from "./identity.js";
+import type { Wire } from "./wire.js";
+
+/** Turns the SDK's requests, with their options, into lookups. */
+export class Lookups {
+  constructor(
+    private readonly port: Port,
+    private readonly identity: Identity,
+    private readonly connection: Connection,
+    private readonly wire: Wire,
+  ) {}
+
+  /** How a call with these options reaches the server. */
+  route(options?: RequestOptions): Route & { send: Send } {
+    return {
+      context: () => this.identity.context(options?.headers),
+      send: (method, params, { signal }) =>
+        this.connection.open
+          ? this.wire.send(method, params, { ...options, signal })
+          : notConnected(),
+    };
+  }
+
+  async find(lookup: Lookup, options: CacheableRequestOptions = {}): Promise<Delivery> {
+    const { signal, cacheMode: mode, timeout } = options;
+    const route = this.route(options);
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const send: Send = (...request) => {
+      if (this.connection.open) clearTimeout(timer);
+      return route.send(...request);
+    };
+    const look = () => this.port.lookup({ context: route.context, send, mode, signal, ...lookup });
+    try {
+      if (timeout === undefined) return await this.connection.attempt(look, signal);
+      // The SDK times a request. This times the wait for a token, or for another caller's request.
+      return await new Promise((resolve, reject) => {
+        timer = setTimeout(() => reject(timedOut(timeout)), timeout);
+        this.connection.attempt(look, signal).then(resolve, reject);
+      });
+    } catch (error) {
+      throw asSdkAbort(error, signal);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}

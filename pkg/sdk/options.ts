@@ -1,0 +1,71 @@
+import type {
+  CallToolRequestOptions,
+  ClientOptions,
+  ResponseCacheStore,
+} from "@modelcontextprotocol/client";
+import type { McpCache } from "../cache.js";
+import { requireOption } from "../errors.js";
+import { ENDPOINT_SETTINGS, isObject } from "../options.js";
+import type { EndpointSettings } from "../types.js";
+
+/** The options of the SDK's own cache, and what takes the place of each. */
+const REPLACED = {
+  responseCacheStore: "the store option of McpCache.open",
+  cachePartition: "partition",
+  defaultCacheTtlMs: "fallbackTtlMs",
+  listMaxPages: "the limits option of McpCache.open",
+} as const;
+
+export interface CachedClientOptions
+  extends EndpointSettings,
+    Omit<ClientOptions, keyof typeof REPLACED> {
+  cache: McpCache;
+  /** `"shared"` is your word that a legacy server's results do not vary by session. */
+  sessions?: "separate" | "shared" | undefined;
+  /** Whether to ask a modern server for its list changes. Default: `true`. */
+  listen?: boolean | undefined;
+}
+
+export type FencedCallOptions = CallToolRequestOptions & {
+  /** The digest that the call was planned against: the catalog's, or that one tool's. */
+  digest?: string;
+};
+
+/** The SDK's cache holds nothing, so it can serve nothing. */
+const NO_STORE: ResponseCacheStore = {
+  get: () => undefined,
+  set: () => 0,
+  delete() {},
+  evict() {},
+  clear() {},
+};
+
+/** Checks the options, and gives those that the official client starts with. */
+export function clientOptions(options: CachedClientOptions): ClientOptions {
+  requireOption(
+    isObject(options) && typeof options.cache?.endpoint === "function",
+    "cache must be an McpCache. Pass the result of await McpCache.open().",
+  );
+  const { sessions = "separate", listen = true, versionNegotiation } = options;
+  requireOption(
+    sessions === "separate" || sessions === "shared",
+    'sessions must be "separate" or "shared".',
+  );
+  requireOption(typeof listen === "boolean", "listen must be true or false.");
+  for (const [name, successor] of Object.entries(REPLACED)) {
+    requireOption(
+      Reflect.get(options, name) === undefined,
+      `${name} is for the SDK's own cache, which CachedClient does not use. Use ${successor}.`,
+    );
+  }
+  return {
+    ...options,
+    versionNegotiation: { ...versionNegotiation, mode: versionNegotiation?.mode ?? "auto" },
+    responseCacheStore: NO_STORE,
+  };
+}
+
+export function endpointSettings(options: CachedClientOptions): EndpointSettings {
+  const entries = ENDPOINT_SETTINGS.map((name) => [name, options[name]]);
+  return Object.fromEntries(entries);
+}
