@@ -1,0 +1,25 @@
+import type { ReactNode } from "react";
+import type { OwnServer } from "../model/own-server.js";
+import { Action, Group, Lookups } from "./controls.js";
+import { Panel } from "./panel.js";
+
+interface Props {
+  readonly server: OwnServer;
+  readonly edit: () => void;
+  readonly remove: () => void;
+}
+
+export function OwnControls({ server, edit, remove }: Props): ReactNode {
+  return (
+    <Panel id="controls" title="Controls">
+      <Lookups load={(mode) => server.session.run(() => server.load(mode))} />
+      <Group name="Server">
+        <Action run={edit}>Settings</Action>
+        <Action run={remove}>Remove</Action>
+      </Group>
+      <p className="muted footnote">
+        The inspector never calls this server's tools, and keeps nothing about it after a reload.
+      </p>
+    </Panel>
+  );
+}

@@ -1,0 +1,39 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { CONTROL_PATH, MCP_PATH } from "../demo.js";
+import { buildAssets } from "./assets.js";
+import { DemoServer } from "./demo-server.js";
+import { hasLoopbackHost, isFromOwnPage, SECURITY_HEADERS } from "./guard.js";
+
+/** Serves the page, the demo MCP server and its controls. Resolves to the page's URL. */
+export async function startSite(port: number): Promise<string> {
+  const assets = await buildAssets();
+  const demo = new DemoServer();
+
+  function route(request: IncomingMessage, response: ServerResponse): unknown {
+    const refuse = (status: number, why: string): unknown =>
+      response.writeHead(status, { "content-type": "text/plain" }).end(why);
+    const [path = ""] = (request.url ?? "").split("?");
+    response.setHeaders(SECURITY_HEADERS);
+    if (!hasLoopbackHost(request)) return refuse(403, "Use 127.0.0.1 or localhost.");
+
+    if (path === MCP_PATH) {
+      // A client that is no browser sends no Origin.
+      const isForeign = request.headers.origin !== undefined && !isFromOwnPage(request);
+      return isForeign ? refuse(403, "Other origins are refused.") : demo.serve(request, response);
+    }
+    if (path.startsWith(CONTROL_PATH) && request.method === "POST") {
+      if (!isFromOwnPage(request)) return refuse(403, "Only the inspector may use the controls.");
+      const isKnown = demo.control(path.slice(CONTROL_PATH.length));
+      return isKnown ? response.writeHead(204).end() : refuse(404, "There is no such control.");
+    }
+    const asset = assets.get(path);
+    if (!asset) return refuse(404, "Not found.");
+    return response.writeHead(200, { "content-type": asset.type }).end(asset.body);
+  }
+
+  const server = createServer(route);
+  await once(server.listen(port, "127.0.0.1"), "listening");
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
+}
