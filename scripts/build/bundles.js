@@ -1,10 +1,13 @@
-import { chmodSync, existsSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { readJson, root } from "../lib/paths.js";
 import { Failure } from "../lib/process.js";
 
 /** In the main entry's own chunk: loading its many modules would double a cold start in Node. */
 const INLINED = "@cfworker/json-schema";
+
+/** These only order side effects. The package declares none, so bundlers warn and drop them. */
+const BARE_CHUNK_IMPORT = /^import "\.[./]*(chunks\/)?\w{8}\.js";\n/gm;
 
 /**
  * Builds all the JavaScript in `dist/`.
@@ -79,11 +82,14 @@ async function bundle(options) {
   // Not imported at the top: on a fresh clone, set-up has yet to install it.
   const { build } = await import("esbuild");
   const shared = { absWorkingDir: root, bundle: true, target: "es2022", tsconfigRaw: {} };
-  const { metafile } = await build({ ...shared, format: "esm", ...options, metafile: true }).catch(
-    () => {
-      throw new Failure("esbuild could not bundle pkg/");
-    },
-  );
+  const fixed = /** @type {const} */ ({ format: "esm", metafile: true, write: false });
+  const { metafile, outputFiles } = await build({ ...shared, ...options, ...fixed }).catch(() => {
+    throw new Failure("esbuild could not bundle pkg/");
+  });
+  for (const { path, text } of outputFiles) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text.replace(BARE_CHUNK_IMPORT, ""));
+  }
   return Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs));
 }
 
