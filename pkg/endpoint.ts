@@ -111,9 +111,10 @@ export class Endpoint {
   notify(notification: { readonly method: string; readonly params?: unknown }): Promise<void> {
     const { driver, asker } = this.#port;
     const uri = isObject(notification?.params) ? notification.params.uri : undefined;
+    const isUsable = typeof uri === "string" && uri.length <= driver.maxKeyBytes;
     if (typeof notification?.method === "string") {
       driver.step((core) =>
-        core.notified(asker.handle, notification.method, typeof uri === "string" ? uri : undefined),
+        core.notified(asker.handle, notification.method, isUsable ? uri : undefined),
       );
     }
     return driver.settle().then(() => {});

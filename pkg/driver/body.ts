@@ -19,6 +19,7 @@ export class Body {
   ttlAt: readonly [number, number] | undefined;
   #tree: unknown;
   #bytes: Uint8Array | undefined;
+  #restated: Tree | undefined;
   #assembly: Assemble | undefined;
   #list: List<readonly unknown[]> | undefined;
   #catalog: Catalog | undefined;
@@ -52,7 +53,7 @@ export class Body {
     }
     try {
       const tree = capture(value, maxBytes);
-      const text = encoder.encode(JSON.stringify(tree));
+      const text = encoder.encode(JSON.stringify(value));
       if (text.length > maxBytes) return refuse("too-large");
       return { body: Body.of(shape === "wire" ? { bytes: text } : { tree }), text };
     } catch (error) {
@@ -67,6 +68,13 @@ export class Body {
       this.#bytes = undefined;
     }
     return this.#tree;
+  }
+
+  /** The frozen result with another value for `ttlMs`. */
+  restated(ttlMs: number): Tree {
+    if (this.#restated?.ttlMs !== ttlMs)
+      this.#restated = Object.freeze({ ...(this.tree() as Tree), ttlMs });
+    return this.#restated;
   }
 
   bytes(): Uint8Array {

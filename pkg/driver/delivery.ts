@@ -25,7 +25,7 @@ export class Delivery {
   /** The shared result, in a new envelope if its `ttlMs` has run down. */
   frozen(): unknown {
     const result = this.body.tree() as Tree;
-    return this.#restates(result) ? Object.freeze({ ...result, ttlMs: this.ttlMs }) : result;
+    return this.#restates(result) ? this.body.restated(this.ttlMs as number) : result;
   }
 
   /** The result as a copy that the caller owns. */

@@ -1,6 +1,6 @@
 import { checked, McpCacheError } from "../errors.js";
 import type { CacheOptions } from "../types.js";
-import { Core, type Effect } from "../wasm/generated/core.js";
+import { Core, constants, type Effect } from "../wasm/generated/core.js";
 import { Bodies } from "./body.js";
 import { Call, type Identified, type Job } from "./call.js";
 import type { Clock } from "./clock.js";
@@ -13,9 +13,18 @@ import { Tabs } from "./tabs.js";
 /** Tells the engine of one thing that happened. */
 export type Event = (core: Core) => Effect[];
 
+function numbered(names: string[]): Map<string, number> {
+  return new Map(names.map((name, index) => [name, index]));
+}
+
 /** Feeds the engine its events and has its effects performed. It owns promises and bodies. */
 export class Driver {
   readonly core: Core;
+  /** The numbers by which the core's hit path knows cacheable methods and shapes. */
+  readonly methods: ReadonlyMap<string, number>;
+  readonly shapes: ReadonlyMap<string, number>;
+  /** The core makes nothing of longer params or URIs, so they are not copied into its memory. */
+  readonly maxKeyBytes: number;
   readonly bodies = new Bodies();
   readonly calls = new Map<number, Call>();
   readonly fetches = new Map<number, Fetch>();
@@ -33,6 +42,10 @@ export class Driver {
     const { store } = options;
     const shared = store?.channel !== undefined;
     this.core = checked(() => new Core(options, shared && Tabs.canLock));
+    const [methods, shapes, maxKeyBytes] = constants();
+    this.methods = numbered(methods);
+    this.shapes = numbered(shapes);
+    this.maxKeyBytes = maxKeyBytes;
     this.observers = new Observers(options.onReceipt);
     if (!store) return;
     this.storage = new Storage(store, clock, this.core.storeTimeoutMs, (key) =>

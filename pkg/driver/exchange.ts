@@ -10,13 +10,14 @@ import type { Lookup } from "./lookup.js";
 import { abortable } from "./promises.js";
 import type { Tree } from "./tree.js";
 
-/** Stands for params that have no JSON text. The core finds it unkeyable. */
+/** Stands for params that have no JSON text, or too long a one. The core finds it unkeyable. */
 const NOT_JSON = "?";
 
-export function paramsText(params: Lookup["params"]): string {
-  if (typeof params === "string") return params;
+export function paramsText(params: Lookup["params"], maxLength: number): string {
+  if (params === undefined) return "";
   try {
-    return params === undefined ? "" : (JSON.stringify(params) ?? NOT_JSON);
+    const text = typeof params === "string" ? params : JSON.stringify(params);
+    return text.length <= maxLength ? text : NOT_JSON;
   } catch {
     return NOT_JSON;
   }

@@ -7,7 +7,6 @@ import type {
   EndpointOptions,
   PeekedCatalog,
 } from "../types.js";
-import { numbering } from "../wasm/generated/core.js";
 import { Asker } from "./asker.js";
 import type { Identified } from "./call.js";
 import { Delivery } from "./delivery.js";
@@ -19,20 +18,9 @@ import { capture, copy } from "./tree.js";
 
 export const CATALOG: Lookup = { method: "tools/list", shape: "list" };
 
-/** The numbers by which the core's hit path knows cacheable methods and shapes. */
-let numbers: { methods: Map<string, number>; shapes: Map<string, number> } | undefined;
-
-function readNumbers(): NonNullable<typeof numbers> {
-  const numbered = (names: string[]): Map<string, number> =>
-    new Map(names.map((name, index) => [name, index]));
-  const [methods, shapes] = numbering();
-  return { methods: numbered(methods), shapes: numbered(shapes) };
-}
-
 /** One endpoint's way into the driver. `Endpoint` is its public face, and adapters use it directly. */
 export class Port {
   readonly asker: Asker;
-  readonly #numbers: NonNullable<typeof numbers>;
 
   constructor(
     readonly driver: Driver,
@@ -40,8 +28,6 @@ export class Port {
   ) {
     checkEndpointOptions(options);
     this.asker = new Asker(options);
-    numbers ??= readNumbers();
-    this.#numbers = numbers;
   }
 
   /** Replaces the endpoint's own route, field by field. */
@@ -55,8 +41,8 @@ export class Port {
   /** A memory hit under a synchronous credential comes back without a promise. May throw. */
   lookup(lookup: Lookup): Delivery | Promise<Delivery> {
     lookup.signal?.throwIfAborted();
-    const method = this.#numbers.methods.get(lookup.method);
-    const params = method === undefined ? "" : paramsText(lookup.params);
+    const method = this.driver.methods.get(lookup.method);
+    const params = method === undefined ? "" : paramsText(lookup.params, this.driver.maxKeyBytes);
     const credential = this.asker.credentialOf(lookup);
     if (!isThenable(credential)) return this.#lookup(lookup, method, params, credential);
     return this.asker.once(credential, lookup, lookup.signal, (value) =>
@@ -73,7 +59,7 @@ export class Port {
     if (method !== undefined && (lookup.mode ?? "use") === "use") {
       const { asker } = this;
       const { core, clock, bodies } = this.driver;
-      const shape = this.#numbers.shapes.get(lookup.shape) as number;
+      const shape = this.driver.shapes.get(lookup.shape) as number;
       asker.tell(credential, (lookup.context ?? asker.context)());
       const body =
         params === ""
@@ -149,7 +135,9 @@ export class Port {
 
   /** Reports a JSON-RPC error to a request that did not go through this port. */
   failed(method: string, params: Lookup["params"], code: number): void {
-    this.driver.step((core) => core.refused(this.asker.handle, method, paramsText(params), code));
+    this.driver.step((core) =>
+      core.refused(this.asker.handle, method, paramsText(params, this.driver.maxKeyBytes), code),
+    );
   }
 
   /** Reports a 401 or 403. Drops that credential's entries, and never rejects. */

@@ -46,12 +46,16 @@ export function capture(value: unknown, maxBytes: number): unknown {
       for (let index = 0; index < value.length; index++) items[index] = visit(value[index]) ?? null;
       return Object.freeze(items);
     }
-    if (typeof value !== "object" || Object.getPrototypeOf(value) !== Object.prototype) {
+    if (
+      typeof value !== "object" ||
+      (Object.getPrototypeOf(value) ?? Object.prototype) !== Object.prototype
+    ) {
       const text: string | undefined = JSON.stringify(value);
       return text === undefined ? undefined : visit(JSON.parse(text));
     }
     const tree: Tree = {};
     for (const key in value) {
+      budget -= key.length;
       const member = visit((value as Tree)[key]);
       if (member === undefined) continue;
       if (key === "__proto__") define(tree, key, member);

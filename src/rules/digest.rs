@@ -208,7 +208,7 @@ impl Index {
 
     /// The form that records keep.
     pub fn encode(&self) -> Vec<u8> {
-        let mut out = frame::Writer::default();
+        let mut out = frame::Writer::new();
         out.raw(&self.digest);
         out.raw(&self.content);
         out.count(self.count);

@@ -1,9 +1,13 @@
 //! Length-prefixed little-endian fields, for hashing and for record headers.
 
-#[derive(Default)]
 pub struct Writer(Vec<u8>);
 
 impl Writer {
+    pub fn new() -> Self {
+        // Enough for most, which then take one allocation.
+        Self(Vec::with_capacity(256))
+    }
+
     pub fn raw(&mut self, bytes: &[u8]) {
         self.0.extend_from_slice(bytes);
     }

@@ -5,6 +5,9 @@ use sha2::{Digest, Sha256};
 /// A SHA-256 value.
 pub type Hash = [u8; 32];
 
+/// Half of one, where it is read on every hit. Matching a given one still takes 2^128 tries.
+pub type Id = [u8; 16];
+
 /// Hashes `bytes` as they are.
 #[inline(never)]
 pub fn sha256(bytes: &[u8]) -> Hash {
@@ -13,12 +16,17 @@ pub fn sha256(bytes: &[u8]) -> Hash {
 
 /// Hashes `fields`, each behind its length. `purpose` keeps different uses apart.
 pub fn framed(purpose: &str, fields: &[&[u8]]) -> Hash {
-    let mut frames = super::frame::Writer::default();
+    let mut frames = super::frame::Writer::new();
     frames.bytes(purpose.as_bytes());
     for field in fields {
         frames.bytes(field);
     }
     sha256(&frames.finish())
+}
+
+/// The first half of [`framed`].
+pub fn id(purpose: &str, fields: &[&[u8]]) -> Id {
+    framed(purpose, fields).first_chunk().copied().unwrap_or_default()
 }
 
 /// Lower-case hexadecimal.

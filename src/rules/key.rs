@@ -3,13 +3,15 @@
 //! The host's strings arrive as JSON text, which keeps apart strings that differ only in a lone
 //! surrogate. Only their hashes are kept.
 
+use std::hash::Hasher;
 use std::rc::Rc;
 
 use serde::Serialize;
 use strum::VariantArray;
 use tsify::Tsify;
 
-use super::hash::{Hash, framed, hex};
+use super::bytes::{self, Buffer};
+use super::hash::{Hash, Id, framed, hex, id};
 use super::json::{Canonical, Reader};
 use super::order::sorted;
 use super::protocol::Method;
@@ -45,12 +47,30 @@ pub fn hash_set(values: &[String]) -> Hash {
 }
 
 fn segment(purpose: &str, name: &str) -> String {
-    hex(&framed(purpose, &[name.as_bytes()])[..16])
+    hex(&id(purpose, &[name.as_bytes()]))
 }
 
 /// The first two segments of a store key, `space/owner/`. Memory is partitioned by the same.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Eq)]
 pub struct Owner(Rc<str>);
+
+// Every hit finds its owner in a table, so these two avoid reading the whole text.
+impl PartialEq for Owner {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0) || bytes::same(self.0.as_bytes(), other.0.as_bytes())
+    }
+}
+
+impl std::hash::Hash for Owner {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let text = self.0.as_bytes();
+        for digits in [text.first_chunk(), text.last_chunk()] {
+            state.write_u64(digits.map_or(0, |digits| u64::from_le_bytes(*digits)));
+        }
+    }
+}
 
 impl Owner {
     const PUBLIC: &str = "public";
@@ -137,13 +157,13 @@ pub struct Identity {
     /// Seals private records. No store key reveals it.
     pub secret: Hash,
     /// Stands for namespace, partition and credential.
-    pub authority: Hash,
+    pub authority: Id,
     /// Whether the context could be keyed exactly.
     pub exact: bool,
     /// Stands for the context.
-    context: Hash,
+    context: Id,
     /// Stands for the context and for the settings that shape a complete list.
-    list_context: Hash,
+    list_context: Id,
 }
 
 impl Identity {
@@ -157,27 +177,25 @@ impl Identity {
         let secret = framed("credential secret", &[&partition.secret, credential.as_bytes()]);
         let (mut canonical, mut reader) = (Canonical::default(), Reader::new(context.as_bytes()));
         let read = context.is_empty() || canonical.value(&mut reader).and(reader.end()).is_ok();
-        let context = framed("context", &[&canonical.out]);
+        let context = id("context", &[&canonical.out]);
         Self {
             owner: partition.owner.clone(),
             secret,
-            authority: framed("authority", &[&secret]),
+            authority: id("authority", &[&secret]),
             exact: read && !canonical.ambiguous,
             context,
-            list_context: framed("list context", &[&context, list_settings]),
+            list_context: id("list context", &[&context, list_settings]),
         }
     }
 
     /// Appends the fixed-length start of a private memory key. Canonical params follow it, then a
     /// zero byte and the cursor, if there is one. Neither can hold a zero byte itself.
-    pub fn begin_key(&self, method: Method, shape: Shape, key: &mut Vec<u8>) {
-        key.extend_from_slice(&self.authority);
-        key.extend_from_slice(if shape == Shape::List {
-            &self.list_context
-        } else {
-            &self.context
-        });
-        key.extend_from_slice(&[method as u8, shape as u8]);
+    #[inline(always)]
+    pub fn begin_key(&self, method: Method, shape: Shape, key: &mut Buffer) {
+        let context = if shape == Shape::List { &self.list_context } else { &self.context };
+        key.put(&self.authority, size_of::<Id>());
+        key.put(context, size_of::<Id>());
+        key.put(&[method as u8, shape as u8], 2);
     }
 
     /// The record that holds this identity's last catalog, in any context.
@@ -187,11 +205,11 @@ impl Identity {
 }
 
 /// The length of what [`Identity::begin_key`] appends.
-pub const KEY_START: usize = 2 * size_of::<Hash>() + 2;
+pub const KEY_START: usize = 2 * size_of::<Id>() + 2;
 
 /// The public memory key for a private one: the same, less the authority.
 pub fn public_key(private: &[u8]) -> &[u8] {
-    private.get(size_of::<Hash>()..).unwrap_or_default()
+    private.get(size_of::<Id>()..).unwrap_or_default()
 }
 
 /// Selects owners. A segment that is left out matches any.

@@ -1,5 +1,6 @@
 //! What may be cached, under which key and for how long, as pure functions and plain data.
 
+pub mod bytes;
 pub mod digest;
 pub mod hash;
 pub mod hints;

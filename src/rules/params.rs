@@ -13,6 +13,9 @@ const NEUTRAL_META: &[&str] = &[
     "io.modelcontextprotocol/clientInfo",
 ];
 
+/// Longer params pass through uncached, which bounds the size of a key.
+pub const MAX_BYTES: usize = 64 << 10;
+
 /// What the rules need to know of a request's params, as JSON tokens.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Params<'a> {
@@ -29,13 +32,16 @@ pub struct Params<'a> {
 impl<'a> Params<'a> {
     /// Appends the canonical form of `text`, less its cursor, to `key`. Absent params (empty
     /// `text`), `{}` and an empty `_meta` all append nothing.
+    #[inline(always)]
     pub fn read(text: &'a [u8], key: &mut Canonical) -> Self {
         let mut params = Self::default();
-        params.exact = text.is_empty() || (params.write(text, key).is_ok() && !key.ambiguous);
+        params.exact = text.is_empty()
+            || (text.len() <= MAX_BYTES && params.write(text, key).is_ok() && !key.ambiguous);
         params
     }
 
     /// Why the request must not be cached, if so.
+    #[inline(always)]
     pub fn obstacle(&self) -> Option<Reason> {
         if self.carries_input {
             Some(Reason::CarriesInput)

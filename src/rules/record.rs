@@ -53,7 +53,7 @@ impl Record {
     /// The header's bytes.
     pub fn encode(&self) -> Vec<u8> {
         let Self { lifetime, reach, summary, .. } = self;
-        let mut out = Writer::default();
+        let mut out = Writer::new();
         out.raw(&[VERSION, lifetime.scope as u8]);
         out.raw(
             &[lifetime.fallback, reach.private, reach.public, reach.names_others].map(u8::from),

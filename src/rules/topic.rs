@@ -1,7 +1,7 @@
 //! The things that can be invalidated. Each has a generation token in the store, and an entry
 //! stands only while none of its topics has moved on.
 
-use super::hash::{Hash, sha256};
+use super::hash::{Id, sha256};
 use super::key::{Identity, Namespace, Owner, StoreKey};
 use super::protocol::{Change, Method};
 
@@ -15,7 +15,7 @@ const MAX_ANCESTORS: usize = 64;
 #[derive(Clone, Copy, Debug)]
 pub enum Topic<'a> {
     /// Everything fetched under one authority. Only erasure or a refused credential ends it.
-    Authority(&'a Hash),
+    Authority(&'a Id),
     /// Every result of a method.
     Method(Method),
     /// Reads of one URI.
@@ -40,7 +40,7 @@ impl Topic<'_> {
     /// The key of this topic's token.
     pub fn key(self, owner: &Owner, grain: Grain) -> StoreKey {
         let (kind, subject) = match self {
-            Self::Authority(authority) => return owner.token(&authority[..16]),
+            Self::Authority(authority) => return owner.token(authority),
             Self::Method(method) => return owner.token(&[0, method as u8]),
             Self::AnyResource => return owner.token(&[1]),
             Self::Resource(uri) => (2, uri.trim_end_matches('/').as_bytes()),

@@ -13,6 +13,7 @@ use crate::engine::{
 };
 use crate::rules::digest::Index;
 use crate::rules::key::{self, Shape};
+use crate::rules::params;
 use crate::rules::protocol::Method;
 use crate::rules::reason::Reason;
 use crate::rules::time::Instant;
@@ -36,11 +37,12 @@ extern "C" {
 /// What [`Core::hit`] and [`Core::fence_hit`] give for no hit. The host never names a body so.
 const MISS: BodyId = 0;
 
-/// The cacheable methods and the shapes, in the order of their numbers for [`Core::hit`].
-#[wasm_bindgen(unchecked_return_type = "[methods: string[], shapes: Shape[]]")]
-pub fn numbering() -> JsValue {
+/// The cacheable methods and the shapes, in the order of their numbers for [`Core::hit`], and the
+/// length past which the host need not offer params or a URI.
+#[wasm_bindgen(unchecked_return_type = "[methods: string[], shapes: Shape[], maxKeyBytes: number]")]
+pub fn constants() -> JsValue {
     let methods: Vec<&str> = Method::ALL.iter().map(|method| method.name()).collect();
-    to_js(&(methods, Shape::VARIANTS))
+    to_js(&(methods, Shape::VARIANTS, params::MAX_BYTES))
 }
 
 /// See [`key::derive_partition`]. The strings are JSON text.

@@ -1,5 +1,6 @@
 //! The memory tier: entries by partition, within `maxBytes` and `maxPartitions`.
 
+use std::hash::{BuildHasher, Hash};
 use std::rc::Rc;
 
 use foldhash::fast::FixedState;
@@ -9,6 +10,7 @@ use hashlink::linked_hash_map::RawEntryMut;
 use super::entry::Entry;
 use super::group::Key;
 use super::{Map, Seed};
+use crate::rules::bytes;
 use crate::rules::key::{Owner, Pattern};
 use crate::rules::options::Options;
 use crate::rules::protocol::Method;
@@ -16,6 +18,7 @@ use crate::rules::time::{Instant, Mark};
 
 /// A partition's own bookkeeping.
 const PARTITION_OVERHEAD: usize = 768;
+const VACANCY_OVERHEAD: usize = 96;
 
 /// A partition with more than this fraction of `maxBytes` makes room from its own entries.
 const HEAVY_SHARE: usize = 16;
@@ -23,19 +26,55 @@ const HEAVY_SHARE: usize = 16;
 /// Least recently used first.
 type Lru<K, V> = LinkedHashMap<K, V, FixedState>;
 
+/// Finds the key that hashes as `wanted` does and that `is_wanted`, and counts it as used.
 #[inline(always)]
-fn touch<'a, K, Q, V>(lru: &'a mut Lru<K, V>, key: &Q) -> Option<&'a mut V>
-where
-    K: std::borrow::Borrow<Q>,
-    Q: std::hash::Hash + Eq + ?Sized,
-{
-    let RawEntryMut::Occupied(mut found) = lru.raw_entry_mut().from_key(key) else { return None };
+fn touch<'a, K, V>(
+    lru: &'a mut Lru<K, V>,
+    wanted: &(impl Hash + ?Sized),
+    is_wanted: impl Fn(&K) -> bool,
+) -> Option<&'a mut V> {
+    let hash = lru.hasher().hash_one(wanted);
+    let RawEntryMut::Occupied(mut found) = lru.raw_entry_mut().from_hash(hash, is_wanted) else {
+        return None;
+    };
     found.to_back();
     Some(found.into_mut())
 }
 
+/// What memory knows of one key.
+#[derive(Clone)]
+pub enum Slot {
+    Held(Rc<Entry>),
+    /// There was nothing under this key, in the store either, as of this sequence number. Only
+    /// endpoints that share need to know, to choose between their two keys.
+    Vacant(u64),
+}
+
+impl Slot {
+    #[inline(always)]
+    pub fn entry(&self) -> Option<&Rc<Entry>> {
+        match self {
+            Self::Held(entry) => Some(entry),
+            Self::Vacant(_) => None,
+        }
+    }
+
+    /// The sequence number of the request whose answer this is.
+    pub fn sent(&self) -> u64 {
+        match self {
+            Self::Held(entry) => entry.sent.sequence,
+            Self::Vacant(sequence) => *sequence,
+        }
+    }
+
+    fn cost(&self, key: &[u8]) -> usize {
+        // The cap keeps the totals from overflowing, whatever a stored record claims.
+        self.entry().map_or(VACANCY_OVERHEAD, |entry| entry.weight().min(1 << 29)) + key.len()
+    }
+}
+
 pub struct Partition {
-    entries: Lru<Key, Rc<Entry>>,
+    entries: Lru<Key, Slot>,
     bytes: usize,
     /// Per method, when this partition last got an error that makes it skip older public entries.
     pub distrust: [Option<Mark>; Method::ALL.len()],
@@ -45,8 +84,12 @@ pub struct Partition {
 
 impl Partition {
     #[inline(always)]
-    pub fn touch(&mut self, key: &[u8]) -> Option<&Rc<Entry>> {
-        touch(&mut self.entries, key).map(|entry| &*entry)
+    pub fn touch(&mut self, key: &[u8]) -> Option<&Slot> {
+        touch(&mut self.entries, key, |held| bytes::same(held, key)).map(|slot| &*slot)
+    }
+
+    fn held(&self) -> usize {
+        self.entries.values().filter_map(Slot::entry).count()
     }
 }
 
@@ -63,11 +106,6 @@ pub struct Memory {
     max_bytes: usize,
     max_partitions: usize,
     seed: Seed,
-}
-
-fn cost(key: &[u8], entry: &Entry) -> usize {
-    // The cap keeps the totals from overflowing, whatever a stored record claims.
-    entry.weight().min(1 << 29) + key.len()
 }
 
 impl Memory {
@@ -96,12 +134,16 @@ impl Memory {
     /// The partition, counted as used.
     #[inline(always)]
     pub fn touch(&mut self, owner: &Owner) -> Option<&mut Partition> {
-        touch(&mut self.partitions, owner)
+        touch(&mut self.partitions, owner, |held| held == owner)
     }
 
     #[inline(never)]
-    pub fn get(&mut self, (owner, key): (&Owner, &[u8])) -> Option<Rc<Entry>> {
+    pub fn slot(&mut self, (owner, key): (&Owner, &[u8])) -> Option<Slot> {
         self.touch(owner)?.touch(key).cloned()
+    }
+
+    pub fn get(&mut self, place: (&Owner, &[u8])) -> Option<Rc<Entry>> {
+        self.slot(place)?.entry().cloned()
     }
 
     /// The partition, made if need be.
@@ -131,15 +173,15 @@ impl Memory {
         }
     }
 
-    pub fn insert(&mut self, (owner, key): (&Owner, &[u8]), entry: Rc<Entry>) {
+    pub fn insert(&mut self, (owner, key): (&Owner, &[u8]), slot: Slot) {
         self.remove((owner, key));
-        let (key, added) = (Key::from(key), cost(key, &entry));
+        let (key, added, is_entry) = (Key::from(key), slot.cost(key), slot.entry().is_some());
         if added + PARTITION_OVERHEAD > self.max_bytes {
             self.oversized.push((owner.clone(), key.clone()));
         }
         if let Some(partition) = self.open(owner) {
-            partition.entries.insert(key, entry);
-            self.entries += 1;
+            partition.entries.insert(key, slot);
+            self.entries += usize::from(is_entry);
             self.account(owner, added, 0);
         }
     }
@@ -148,10 +190,10 @@ impl Memory {
     pub fn remove(&mut self, (owner, key): (&Owner, &[u8])) -> bool {
         let removed =
             self.partitions.get_mut(owner).and_then(|partition| partition.entries.remove(key));
-        let Some(entry) = removed else { return false };
-        self.entries -= 1;
-        self.account(owner, 0, cost(key, &entry));
-        true
+        let Some(slot) = removed else { return false };
+        self.entries -= usize::from(slot.entry().is_some());
+        self.account(owner, 0, slot.cost(key));
+        slot.entry().is_some()
     }
 
     pub fn erase(&mut self, pattern: &Pattern) {
@@ -172,7 +214,7 @@ impl Memory {
     fn remove_partition(&mut self, owner: &Owner) {
         let Some(partition) = self.partitions.remove(owner) else { return };
         self.bytes -= partition.bytes;
-        self.entries -= partition.entries.len();
+        self.entries -= partition.held();
         self.heavy.retain(|heavy| heavy != owner);
         match self.counts.get_mut(owner.space()).filter(|_| !owner.is_public()) {
             Some(1) => drop(self.counts.remove(owner.space())),
@@ -215,7 +257,8 @@ impl Memory {
     /// noisy partition cannot push out the quiet ones; else the idlest after all.
     fn victim(&self, now: Instant) -> Option<Owner> {
         let (idlest, partition) = self.partitions.front()?;
-        let in_use = partition.entries.front().is_some_and(|(_, entry)| entry.left(now).is_ok());
+        let oldest = partition.entries.front().and_then(|(_, slot)| slot.entry());
+        let in_use = oldest.is_some_and(|entry| entry.left(now).is_ok());
         let bytes = |owner: &&Owner| self.partitions.get(*owner).map(|partition| partition.bytes);
         Some(self.heavy.iter().filter(|_| in_use).max_by_key(bytes).unwrap_or(idlest).clone())
     }
@@ -223,7 +266,7 @@ impl Memory {
     pub fn books_balance(&self) -> bool {
         let recount = |partition: &Partition| {
             PARTITION_OVERHEAD
-                + partition.entries.iter().map(|(key, entry)| cost(key, entry)).sum::<usize>()
+                + partition.entries.iter().map(|(key, slot)| slot.cost(key)).sum::<usize>()
         };
         let is_heavy = |partition: &Partition| partition.bytes > self.max_bytes / HEAVY_SHARE;
         let private = || self.partitions.keys().filter(|owner| !owner.is_public());
@@ -232,8 +275,7 @@ impl Memory {
                 && is_heavy(partition) == self.heavy.contains(owner)
         }) && self.bytes == self.partitions.values().map(recount).sum::<usize>()
             && self.bytes <= self.max_bytes
-            && self.entries
-                == self.partitions.values().map(|partition| partition.entries.len()).sum::<usize>()
+            && self.entries == self.partitions.values().map(Partition::held).sum::<usize>()
             && self.counts.values().sum::<usize>() == private().count()
             && self.counts.values().all(|count| *count <= self.max_partitions)
     }

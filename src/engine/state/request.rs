@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::group::Key;
 use crate::engine::{Bytes, Endpoint, Sealed};
+use crate::rules::bytes::Buffer;
 use crate::rules::hash::Hash;
 use crate::rules::key::{Identity, KEY_START, Owner, Shape, StoreKey, public_key};
 use crate::rules::protocol::Method;
@@ -33,10 +34,10 @@ impl Request {
     /// The same request under the identity that its endpoint has now.
     pub fn as_of_now(&self) -> Self {
         let identity = self.endpoint.identity().unwrap_or_else(|| self.identity.clone());
-        let mut key = Vec::new();
+        let mut key = Buffer::default();
         identity.begin_key(self.method, self.shape, &mut key);
-        key.extend_from_slice(&self.key[KEY_START..]);
-        Self { identity, key: key.into(), ..self.clone() }
+        key.extend(&self.key[KEY_START..]);
+        Self { identity, key: (*key).into(), ..self.clone() }
     }
 
     /// Whether its endpoint has moved on to another credential or context.
@@ -72,11 +73,6 @@ impl Request {
         self.place_of(&self.key, side)
     }
 
-    /// Where the first page of the same list is in memory.
-    pub fn first_page_place(&self, side: Side) -> (&Owner, &[u8]) {
-        self.place_of(&self.key[..self.first_page], side)
-    }
-
     pub fn place_of<'a>(&'a self, private_key: &'a [u8], side: Side) -> (&'a Owner, &'a [u8]) {
         match side {
             Side::Private => (&self.identity.owner, private_key),
@@ -103,7 +99,7 @@ impl Request {
         Subject {
             method: self.method,
             uri: self.uri.as_deref(),
-            first_page: self.has_cursor().then(|| self.first_page_place(Side::Public).1),
+            first_page: self.has_cursor().then(|| public_key(&self.key[..self.first_page])),
             shares: self.shares(),
         }
     }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::signal::CLOSED;
 use crate::engine::state::entry::Entry;
 use crate::engine::state::group::Call;
+use crate::engine::state::memory::Slot;
 use crate::engine::state::request::Request;
 use crate::engine::{Ask, BodyId, CallId, Effect, Endpoint, Engine, Goal, Mode};
 use crate::rules::json::token;
@@ -37,6 +38,8 @@ pub struct Looker<'a> {
     pub endpoint: &'a Endpoint,
     pub identity: &'a Identity,
     pub method: Method,
+    /// How much of the key comes before the cursor.
+    pub first_page: usize,
     pub arrived: Mark,
     pub recheck: Millis,
 }
@@ -73,13 +76,16 @@ impl Engine {
         self.set_time(now);
         let identity =
             endpoint.identity().filter(|identity| identity.exact && !self.options.receipts)?;
-        if self.write_key(&identity, method, shape, params).0.obstacle().is_some() {
+        let (params, first_page) = self.write_key(&identity, method, shape, params);
+        if params.obstacle().is_some() {
             return None;
         }
         let arrived = Mark { sequence: u64::MAX, at: self.now };
         let key = std::mem::take(&mut self.key.out);
-        let found =
-            self.find(Looker { endpoint, identity: &identity, method, arrived, recheck }, &key);
+        let found = self.find(
+            Looker { endpoint, identity: &identity, method, first_page, arrived, recheck },
+            &key,
+        );
         self.key.out = key;
         found.ok()
     }
@@ -99,7 +105,7 @@ impl Engine {
         let first_page = self.key.out.len();
         if let Some(cursor) = params.cursor {
             self.key.out.push(0);
-            self.key.out.extend_from_slice(cursor);
+            self.key.out.extend(cursor);
         }
         (params, first_page)
     }
@@ -115,8 +121,7 @@ impl Engine {
         let (params, first_page) =
             self.write_key(&identity, method, ask.shape, ask.params.as_bytes());
         let obstacle = params.obstacle().or((!identity.exact).then_some(Reason::Unkeyable));
-        let (key, uri) =
-            (self.key.out.as_slice().into(), params.uri.and_then(token::string).map(Rc::from));
+        let (key, uri) = ((*self.key.out).into(), params.uri.and_then(token::string).map(Rc::from));
         (
             Request {
                 endpoint: endpoint.clone(),
@@ -196,37 +201,77 @@ impl Engine {
     }
 
     pub(super) fn find_for(&mut self, call: &Call) -> Verdict {
-        let Request { endpoint, identity, method, key, .. } = &call.request;
+        let Request { endpoint, identity, method, key, first_page, .. } = &call.request;
         let recheck = self.recheck_for(call);
         self.find(
-            Looker { endpoint, identity, method: *method, arrived: call.arrived, recheck },
+            Looker {
+                endpoint,
+                identity,
+                method: *method,
+                first_page: *first_page,
+                arrived: call.arrived,
+                recheck,
+            },
             key,
         )
     }
 
     /// Private first, then public. `Unconfirmed` means that a word from the store would make it a hit.
+    #[inline(always)]
     fn find(&mut self, looker: Looker, key: &[u8]) -> Verdict {
-        let (entry, distrust) = match self.memory.touch(&looker.identity.owner) {
-            Some(partition) => {
-                (partition.touch(key).cloned(), partition.distrust[looker.method as usize])
+        let slot = self
+            .memory
+            .touch(&looker.identity.owner)
+            .and_then(|partition| partition.touch(key))
+            .cloned();
+        let entry = slot.as_ref().and_then(Slot::entry);
+        match self.judge(entry, looker) {
+            Err(Reason::Unconfirmed) if entry.is_some_and(|entry| entry.has_tokens()) => {
+                Err(Reason::Unconfirmed)
             }
-            None => (None, None),
-        };
-        let awaits_store =
-            |entry: &Option<Rc<Entry>>| entry.as_ref().is_some_and(|entry| entry.has_tokens());
-        let private = self.judge(entry.as_ref(), looker);
-        let private_miss = match private {
-            Err(Reason::Unconfirmed) if awaits_store(&entry) => return private,
-            Err(reason) if looker.endpoint.shares(looker.method) => reason,
-            _ => return private,
-        };
-        match self.memory.get((&looker.endpoint.namespace.public, public_key(key))) {
-            None => Err(private_miss),
-            Some(entry) if distrust.is_some_and(|error| !entry.sent.is_after(error)) => {
-                Err(Reason::PublicSkipped)
+            // The store may have a private record that memory has never seen.
+            Err(miss)
+                if looker.endpoint.shares(looker.method)
+                    && (slot.is_some() || !self.options.store) =>
+            {
+                self.find_public(looker, key, miss)
             }
-            Some(entry) => self.judge(Some(&entry), looker),
+            private => private,
         }
+    }
+
+    fn find_public(&mut self, looker: Looker, key: &[u8], private_miss: Reason) -> Verdict {
+        let Looker { endpoint, identity, first_page, .. } = looker;
+        let distrust = self
+            .memory
+            .touch(&identity.owner)
+            .and_then(|partition| partition.distrust[looker.method as usize]);
+        let entry =
+            self.memory.get((&endpoint.namespace.public, public_key(key))).ok_or(private_miss)?;
+        if distrust.is_some_and(|error| !entry.sent.is_after(error)) {
+            Err(Reason::PublicSkipped)
+        } else if first_page < key.len()
+            && !self.began_public(endpoint, identity, &key[..first_page])
+        {
+            Err(private_miss)
+        } else {
+            self.judge(Some(&entry), looker)
+        }
+    }
+
+    /// Whether the first page that `identity` would get is the public one. Only then do its later
+    /// pages belong to the same list as everyone's.
+    pub(super) fn began_public(
+        &mut self,
+        endpoint: &Endpoint,
+        identity: &Identity,
+        first_page: &[u8],
+    ) -> bool {
+        let now = self.now;
+        let mut stands =
+            |place| self.memory.get(place).is_some_and(|first| first.left(now).is_ok());
+        stands((&endpoint.namespace.public, public_key(first_page)))
+            && !stands((&identity.owner, first_page))
     }
 
     #[inline(always)]

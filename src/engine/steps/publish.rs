@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::join::Turn;
 use crate::engine::state::body::Body;
 use crate::engine::state::entry::Entry;
+use crate::engine::state::memory::Slot;
 use crate::engine::state::request::{Request, Side};
 use crate::engine::{Bytes, Effect, Engine, Mode};
 use crate::rules::digest;
@@ -45,7 +46,7 @@ impl Engine {
     }
 
     pub(super) fn remember(&mut self, request: &Request, side: Side, entry: Rc<Entry>) {
-        self.memory.insert(request.place(side), entry);
+        self.memory.insert(request.place(side), Slot::Held(entry));
         if request.is_main_catalog()
             && let Some(partition) = self.memory.open(&request.identity.owner)
         {
@@ -64,8 +65,8 @@ impl Engine {
         let side = self.side_for(&request, &entry);
         let overtaken = self
             .memory
-            .get(request.place(side))
-            .is_some_and(|held| held.sent.sequence > entry.sent.sequence);
+            .slot(request.place(side))
+            .is_some_and(|slot| slot.sent() > entry.sent.sequence);
         let obstacle = match turn.flight.mode {
             Mode::Bypass => Some(turn.flight.miss),
             _ => taint.or((turn.flight.superseded || overtaken).then_some(Reason::Superseded)),
@@ -114,17 +115,15 @@ impl Engine {
 
     /// Public only if the server says so, the endpoint opted in, and any first page was shared.
     fn side_for(&mut self, request: &Request, entry: &Entry) -> Side {
-        let now = self.now;
-        let mut has_first_page = |side| {
-            self.memory
-                .get(request.first_page_place(side))
-                .is_some_and(|first| first.left(now).is_ok())
-        };
         let shared = entry.lifetime.scope == Scope::Public
             && entry.lifetime.refusal.is_none()
             && request.shares()
             && (!request.has_cursor()
-                || (has_first_page(Side::Public) && !has_first_page(Side::Private)));
+                || self.began_public(
+                    &request.endpoint,
+                    &request.identity,
+                    &request.key[..request.first_page],
+                ));
         if shared { Side::Public } else { Side::Private }
     }
 
@@ -135,17 +134,23 @@ impl Engine {
         if flight.mode == Mode::Bypass || flight.superseded || flight.drifted.is_some() {
             return;
         }
+        let sent = flight.sent.unwrap_or_default().sequence;
         for other in &mut turn.group.flights {
-            other.superseded |= other
-                .sent
-                .is_none_or(|sent| Some(sent.sequence) < flight.sent.map(|own| own.sequence));
+            other.superseded |= other.sent.unwrap_or_default().sequence < sent;
         }
         let is_first_page = request.shape != Shape::List
             && request.method.list().is_some()
             && !request.has_cursor();
         let (mut records, mut topics) = (Vec::new(), Vec::new());
         for &side in request.sides() {
+            // Another partition's later request has had the last word on the public side.
+            if self.memory.slot(request.place(side)).is_some_and(|slot| slot.sent() > sent) {
+                continue;
+            }
             let was_held = self.memory.remove(request.place(side));
+            if request.shares() && kept != Some(side) {
+                self.memory.insert(request.place(side), Slot::Vacant(sent));
+            }
             let may_be_stored = was_held
                 || flight.mode == Mode::Refresh
                 || (side == Side::Public && flight.saw_public);

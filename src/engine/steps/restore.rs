@@ -9,6 +9,7 @@ use crate::engine::state::body::Body;
 use crate::engine::state::entry::Entry;
 use crate::engine::state::generation::Stamp;
 use crate::engine::state::group::Flight;
+use crate::engine::state::memory::Slot;
 use crate::engine::state::request::{Request, Side};
 use crate::rules::key::{KEY_START, Shape};
 use crate::rules::reason::{Disposition, Reason};
@@ -48,6 +49,15 @@ impl Engine {
     /// Brings records into memory, where the usual rule judges them. Tells whether any came in.
     pub(super) fn restore(&mut self, flight: &mut Flight, found: Vec<Option<Unsealed>>) -> bool {
         let mut restored = false;
+        let private = flight.request.place(Side::Private);
+        if flight.request.shares()
+            && !flight.is_peek
+            && !found.is_empty()
+            && self.memory.slot(private).is_none()
+        {
+            // A private record, if there is one, takes this place below.
+            self.memory.insert(private, Slot::Vacant(0));
+        }
         for (unsealed, (_, side)) in found.into_iter().zip(flight.records()) {
             let Some(unsealed) = unsealed else { continue };
             flight.saw_public |= side == Side::Public;

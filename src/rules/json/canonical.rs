@@ -1,4 +1,5 @@
 use super::{Reader, Result, token};
+use crate::rules::bytes::Buffer;
 use crate::rules::order::sort_into;
 
 /// Writes JSON with sorted keys and no white space.
@@ -8,13 +9,13 @@ use crate::rules::order::sort_into;
 #[derive(Default)]
 pub struct Canonical {
     /// The text so far.
-    pub out: Vec<u8>,
+    pub out: Buffer,
     /// Set once a duplicate key or an unsafe integer is met: parsers disagree on what those mean.
     pub ambiguous: bool,
     /// The members of every object that is still open.
     members: Vec<Member>,
     order: Vec<usize>,
-    scratch: Vec<u8>,
+    scratch: Buffer,
 }
 
 /// Offsets of a key in the input, and of `"key":value,` in the output.
@@ -29,8 +30,9 @@ pub type Filter<'f, 'a> =
 
 impl Canonical {
     /// Starts again, keeping the buffers.
+    #[inline(always)]
     pub fn clear(&mut self) {
-        self.out.clear();
+        self.out.truncate(0);
         self.members.clear();
         self.ambiguous = false;
     }
@@ -38,7 +40,7 @@ impl Canonical {
     /// Appends the next value of `reader`.
     pub fn value(&mut self, reader: &mut Reader) -> Result<()> {
         match reader.peek() {
-            b'{' => self.object(reader, &mut |this, reader, _| this.value(reader).map(|()| true)),
+            b'{' => self.members(reader, None),
             b'[' => {
                 self.out.push(b'[');
                 let mut elements = reader.array()?;
@@ -50,10 +52,14 @@ impl Canonical {
                 Ok(())
             }
             first => {
-                let scalar = reader.value()?;
-                self.ambiguous |=
-                    first != b'"' && token::magnitude(scalar) > Some(token::MAX_SAFE_INTEGER);
-                self.out.extend_from_slice(scalar);
+                let scalar = reader.scalar(first)?;
+                // The largest safe integer has 16 digits.
+                if first != b'"'
+                    && (scalar.len() > 15 || scalar.iter().any(|byte| byte | 0x20 == b'e'))
+                {
+                    self.ambiguous |= token::magnitude(scalar) > Some(token::MAX_SAFE_INTEGER);
+                }
+                self.out.append(reader.text(), reader.span_of(scalar));
                 Ok(())
             }
         }
@@ -61,6 +67,14 @@ impl Canonical {
 
     /// Appends the next object of `reader`, with the members that `filter` keeps.
     pub fn object<'a>(&mut self, reader: &mut Reader<'a>, filter: Filter<'_, 'a>) -> Result<()> {
+        self.members(reader, Some(filter))
+    }
+
+    fn members<'a>(
+        &mut self,
+        reader: &mut Reader<'a>,
+        mut filter: Option<Filter<'_, 'a>>,
+    ) -> Result<()> {
         self.out.push(b'{');
         let (first, body) = (self.members.len(), self.out.len());
         let mut previous: Option<&[u8]> = None;
@@ -71,9 +85,13 @@ impl Canonical {
                 in_order && previous.is_none_or(|before| token::compare(before, key).is_lt());
             previous = Some(key);
             let start = self.out.len();
-            self.out.extend_from_slice(key);
+            self.out.append(reader.text(), reader.span_of(key));
             self.out.push(b':');
-            if filter(self, reader, key)? {
+            let keep = match &mut filter {
+                Some(filter) => filter(self, reader, key)?,
+                None => self.value(reader).map(|()| true)?,
+            };
+            if keep {
                 self.out.push(b',');
             } else {
                 self.out.truncate(start);
@@ -95,17 +113,17 @@ impl Canonical {
         let compare = |a, b| token::compare(key(a), key(b));
         sort_into(&mut self.order, members.len(), &compare);
         self.ambiguous |= self.order.windows(2).any(|pair| compare(pair[0], pair[1]).is_eq());
-        self.scratch.clear();
-        self.scratch.extend_from_slice(&self.out[body..]);
-        self.out.truncate(body);
+        self.scratch.truncate(0);
         for &index in &self.order {
-            let (start, end) = members[index].written;
-            self.out.extend_from_slice(&self.scratch[start - body..end - body]);
+            self.scratch.append(&self.out, members[index].written);
         }
+        self.out.truncate(body);
+        self.out.extend(&self.scratch);
     }
 
+    #[inline(always)]
     fn close(&mut self, closing: u8) {
-        self.out.pop_if(|last| *last == b',');
+        self.out.truncate(self.out.len() - usize::from(self.out.last() == Some(&b',')));
         self.out.push(closing);
     }
 }

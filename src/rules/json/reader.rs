@@ -100,12 +100,15 @@ impl<'a> Reader<'a> {
                     self.value()?;
                 }
             }
-            _ => self.scalar(first)?,
+            _ => return self.scalar(first),
         }
         Ok(self.slice(start, self.at))
     }
 
-    fn scalar(&mut self, first: u8) -> Result<()> {
+    /// Reads a value that starts with `first`, and is no object or array.
+    #[inline(always)]
+    pub(super) fn scalar(&mut self, first: u8) -> Result<&'a [u8]> {
+        let start = self.at;
         self.scalars += 1;
         match first {
             b'"' => self.string(),
@@ -113,9 +116,15 @@ impl<'a> Reader<'a> {
             b'f' => self.literal(b"false"),
             b'n' => self.literal(b"null"),
             _ => self.number(),
-        }
+        }?;
+        Ok(self.slice(start, self.at))
     }
 
+    pub(super) fn text(&self) -> &'a [u8] {
+        self.text
+    }
+
+    #[inline(always)]
     fn enter(&mut self, opening: u8) -> Result<Progress> {
         self.expect(opening)?;
         self.containers += 1;
@@ -156,15 +165,18 @@ impl<'a> Reader<'a> {
     fn skip_plain_text(&mut self) {
         const ONES: u64 = u64::MAX / 255;
         let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
-        while let Some(chunk) = self.text.get(self.at..).and_then(<[u8]>::first_chunk) {
+        let mut at = self.at;
+        while let Some(chunk) = self.text.get(at..).and_then(<[u8]>::first_chunk) {
             let word = u64::from_le_bytes(*chunk);
             let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
             let stops = (equal(b'"') | equal(b'\\') | below(word, b' ')) & (ONES << 7);
-            self.at += stops.trailing_zeros() as usize / 8;
             if stops != 0 {
-                return;
+                at += stops.trailing_zeros() as usize / 8;
+                break;
             }
+            at += 8;
         }
+        self.at = at;
     }
 
     fn escape(&mut self) -> Result<()> {

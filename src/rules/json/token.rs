@@ -2,13 +2,25 @@
 
 use std::cmp::Ordering;
 
+use crate::rules::bytes;
+
 /// The largest integer that every JSON parser keeps exact.
 pub const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 
-/// Whether `token` is the string `word`, however it is escaped.
+/// Whether `token` is the string `word`, however it is escaped. `word` has no backslash.
+#[inline(always)]
 pub fn is(token: &[u8], word: &str) -> bool {
-    let Some(inner) = unquoted(token) else { return false };
-    inner == word.as_bytes() || (inner.contains(&b'\\') && units(inner) == units_of(word))
+    // An escape is longer than what it stands for.
+    unquoted(token).is_some_and(|inner| match inner.len().cmp(&word.len()) {
+        Ordering::Less => false,
+        Ordering::Equal => bytes::same(inner, word.as_bytes()),
+        Ordering::Greater => is_escaped(inner, word),
+    })
+}
+
+fn is_escaped(inner: &[u8], word: &str) -> bool {
+    let differing = inner.iter().zip(word.as_bytes()).find(|(written, meant)| written != meant);
+    differing.is_some_and(|(&written, _)| written == b'\\') && units(inner) == units_of(word)
 }
 
 /// The string that `token` stands for, with U+FFFD for a lone surrogate.
