@@ -25,7 +25,8 @@ const LONGEST_CHAIN = 3;
 
 /** Performs store effects: in order where they share a key, and each within its time. */
 export class Storage {
-  readonly #pending = new Set<Promise<void>>();
+  /** Each effect under way, and whether it may add rows. */
+  readonly #pending = new Map<Promise<void>, boolean>();
   /** The latest write to each key that has not ended. */
   readonly #writes = new Map<string, Promise<void>>();
 
@@ -48,14 +49,15 @@ export class Storage {
       if (written && this.#writes.get(written) === ended) this.#writes.delete(written);
       report(answer);
     });
-    this.#pending.add(ended);
+    this.#pending.set(ended, effect.type === "write" || effect.type === "claim");
     if (written) this.#writes.set(written, ended);
   }
 
   /** Waits for the effects under way and for those that follow from them, but not for new work. */
   async drain(): Promise<void> {
-    for (let link = 0; link < LONGEST_CHAIN && this.#pending.size > 0; link++)
-      await this.#settle([...this.#pending]);
+    for (let link = 0; link < LONGEST_CHAIN && this.#pending.size > 0; link++) {
+      await this.#settle([...this.#pending.keys()]);
+    }
   }
 
   async close(): Promise<void> {
@@ -96,7 +98,7 @@ export class Storage {
           done(await store.delete(effect.keys)),
         );
       case "erase": {
-        await this.#settle([...this.#pending]);
+        await this.#settle([...this.#pending].flatMap(([other, adds]) => (adds ? [other] : [])));
         let answer: StoreAnswer = NOTHING;
         for (const prefix of effect.prefixes) {
           answer = await this.#within(effect.timeoutMs, async () =>

@@ -53,13 +53,13 @@ export function capture(value: unknown, maxBytes: number): unknown {
       const text: string | undefined = JSON.stringify(value);
       return text === undefined ? undefined : visit(JSON.parse(text));
     }
-    const tree: Tree = {};
-    for (const key in value) {
+    const tree: Tree = { ...value };
+    for (const key in tree) {
+      const member = tree[key];
       budget -= key.length;
-      const member = visit((value as Tree)[key]);
-      if (member === undefined) continue;
-      if (key === "__proto__") define(tree, key, member);
-      else tree[key] = member;
+      const captured = visit(member);
+      if (captured === undefined) delete tree[key];
+      else if (captured !== member) tree[key] = captured;
     }
     return Object.freeze(tree);
   }
