@@ -1,6 +1,7 @@
 /** Starts the inspector and its demo server on loopback, and prints the URL. */
 import { parseArgs } from "node:util";
-import { startSite } from "./server/site.js";
+import { listen } from "./server/listen.js";
+import { createSite } from "./server/site.js";
 
 const DEFAULT_PORT = 4680;
 
@@ -12,18 +13,10 @@ function chosenPort(): number | undefined {
   throw new Error(`The port must be a number from 0 to 65535, not ${JSON.stringify(text)}.`);
 }
 
-async function start(port: number | undefined): Promise<string> {
-  try {
-    return await startSite(port ?? DEFAULT_PORT);
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "EADDRINUSE") throw error;
-    if (port === undefined) return startSite(0);
-    throw new Error(`Port ${port} is in use. Choose another, or 0 for any free one.`);
-  }
-}
-
 try {
-  console.log(`The mcp-cache inspector is at ${await start(chosenPort())}`);
+  const port = chosenPort();
+  const ports = port === undefined ? [DEFAULT_PORT, 0] : [port];
+  console.log(`The mcp-cache inspector is at ${await listen(await createSite(), ports)}`);
 } catch (error) {
   console.error(`${(error as Error).message}\nUsage: npm start -- [--port PORT]`);
   process.exitCode = 2;

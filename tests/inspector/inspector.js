@@ -1,6 +1,9 @@
+import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { after, before } from "node:test";
 import { root } from "../../scripts/lib/paths.js";
+import { launchBrowser } from "../support/browser.js";
 import { until } from "../support/until.js";
 
 /** Runs what `npm start` runs once the build is done, until it prints its URL or exits. */
@@ -58,10 +61,14 @@ export class Inspector {
     return this.page.waitForSelector('main[data-busy="false"]');
   }
 
+  click(label) {
+    return this.page.click(`::-p-xpath(//button[.="${label}" or @aria-label="${label}"])`);
+  }
+
   /** Presses the button with this label, and resolves to the MCP methods that this sent. */
   async press(label) {
     const before = this.sent.length;
-    await this.page.click(`::-p-xpath(//button[.="${label}" or @aria-label="${label}"])`);
+    await this.click(label);
     await this.idle();
     return this.sent.slice(before);
   }
@@ -93,4 +100,27 @@ export class Inspector {
   async outcomes() {
     return (await this.texts(".outcome")).map((text) => text.split(" · ")[0]);
   }
+}
+
+/**
+ * Gives the enclosing suite a site and a browser. The function that it returns opens the page in a
+ * new profile, and fails the test if the page throws or breaks its CSP.
+ */
+export function useInspector() {
+  let site;
+  let browser;
+  before(async () => {
+    site = await startInspector();
+    browser = await launchBrowser();
+  });
+  after(() => Promise.all([browser?.close(), site.close()]));
+  return async (t) => {
+    const context = await browser.createBrowserContext();
+    const inspector = await Inspector.open(context, site.url);
+    t.after(async () => {
+      await context.close();
+      assert.deepEqual(inspector.faults, []);
+    });
+    return inspector;
+  };
 }

@@ -1,13 +1,11 @@
-import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { CONTROL_PATH, MCP_PATH } from "../demo.js";
 import { buildAssets } from "./assets.js";
 import { DemoServer } from "./demo-server.js";
 import { hasLoopbackHost, isFromOwnPage, SECURITY_HEADERS } from "./guard.js";
 
-/** Serves the page, the demo MCP server and its controls. Resolves to the page's URL. */
-export async function startSite(port: number): Promise<string> {
+/** Serves the page, the demo MCP server and its controls. */
+export async function createSite(): Promise<Server> {
   const assets = await buildAssets();
   const demo = new DemoServer();
 
@@ -33,7 +31,5 @@ export async function startSite(port: number): Promise<string> {
     return response.writeHead(200, { "content-type": asset.type }).end(asset.body);
   }
 
-  const server = createServer(route);
-  await once(server.listen(port, "127.0.0.1"), "listening");
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
+  return createServer(route);
 }

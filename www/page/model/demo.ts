@@ -4,7 +4,7 @@ import { FIRST_USER, onUserChangedElsewhere, savedUser, saveUser } from "./demo-
 import { listResources, listTools, readResource, summary } from "./lookups.js";
 import { Observable } from "./observable.js";
 import { type Authority, Session } from "./session.js";
-import { NO_CONTENT, type Notice } from "./snapshot.js";
+import type { Notice } from "./snapshot.js";
 
 export const DROPPED_TTL_MS = 60_000;
 
@@ -15,7 +15,6 @@ export class Demo {
   readonly account = new Observable<{ user: DemoUser | undefined }>({ user: savedUser() });
 
   private constructor(readonly session: Session) {
-    session.endpoint.subscribe(() => this.#followOtherTabs());
     // The cache erases the old partition for every tab, but each must rotate for itself.
     onUserChangedElsewhere((user) => this.#become(user));
     if (this.account.get().user) session.run(() => this.load("use"));
@@ -66,20 +65,6 @@ export class Demo {
         title: `Now ${user.subject}, with ${user.grants.join(" and ")}`,
         text: "Each user and set of grants has a partition of its own, and the last one was erased.",
       };
-    });
-  }
-
-  /** Shows what another tab has fetched or erased. Neither costs a request. */
-  #followOtherTabs(): void {
-    const { session } = this;
-    const state = session.endpoint.state();
-    if (session.view.get().busy) return;
-    if (state === "empty") session.view.set(NO_CONTENT);
-    if (state !== "fresh") return;
-    session.run(async () => {
-      await listTools(session);
-      const text = "This tab took the list from IndexedDB, with no request of its own.";
-      return { tone: "info", title: "Another tab fetched the tools", text };
     });
   }
 }

@@ -27,6 +27,15 @@ export interface SessionOptions extends Pick<EndpointSettings, "fallbackTtlMs" |
 
 const TIMELINE_LENGTH = 200;
 
+/** On a busy machine, creating the database can outlast the default, and nothing would be stored. */
+const STORE_TIMEOUT_MS = 5_000;
+
+const CHANGED: Notice = {
+  tone: "info",
+  title: "The tools have changed",
+  text: "The server or another tab said so. Look up again for the new list.",
+};
+
 /** One server behind a cache of its own, so that receipts and counts are that server's alone. */
 export class Session {
   readonly url: string;
@@ -59,6 +68,9 @@ export class Session {
       fallbackTtlMs,
       droppedTtlMs,
     });
+    this.endpoint.subscribe((state) => {
+      if (state === "invalidated" && !view.get().busy) view.set({ notice: CHANGED });
+    });
   }
 
   static async open(options: SessionOptions): Promise<Session> {
@@ -68,7 +80,9 @@ export class Session {
       const entry = { id: (timeline[0]?.id ?? 0) + 1, at: Date.now(), receipt };
       view.set({ timeline: [entry, ...timeline].slice(0, TIMELINE_LENGTH) });
     };
-    return new Session(await McpCache.open({ store: options.store, onReceipt }), view, options);
+    const { store } = options;
+    const cache = await McpCache.open({ store, storeTimeoutMs: STORE_TIMEOUT_MS, onReceipt });
+    return new Session(cache, view, options);
   }
 
   /** Runs actions one at a time, so that each can tell which receipts are its own. */

@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from "react";
 import type { Demo } from "../model/demo.js";
-import { OwnServer, type ServerSettings } from "../model/own-server.js";
+import { OwnServer } from "../model/own-server.js";
+import type { ServerSettings } from "../model/settings.js";
 import { Dashboard } from "./dashboard.js";
 import { DemoControls } from "./demo-controls.js";
 import { OwnControls } from "./own-controls.js";

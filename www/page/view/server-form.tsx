@@ -1,5 +1,5 @@
 import { type InputHTMLAttributes, type ReactNode, type SubmitEvent, useState } from "react";
-import { problemWith, type ServerSettings } from "../model/own-server.js";
+import { problemWith, type ServerSettings } from "../model/settings.js";
 
 interface Props {
   readonly settings: ServerSettings | undefined;

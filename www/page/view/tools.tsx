@@ -44,7 +44,7 @@ export const Tools = memo(({ catalog, outcome, state }: Props): ReactNode => {
               ? `${tools.length} of ${total}`
               : `${total}, ${counted(catalog.pages, "page")}`)}
         </output>
-        {isOver && <span className="badge warn">display only</span>}
+        {isOver && <span className="badge warn">not reusable</span>}
       </search>
       <ul className="rows">
         {tools.slice(0, MAX_ROWS).map((tool, position) => (
