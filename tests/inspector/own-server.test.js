@@ -104,7 +104,14 @@ describe("the inspector on a user's server", () => {
     const echo = () => {
       throw new Error(`${TOKEN} is out of quota`);
     };
+    const malformed = (_, { id, method } = {}) =>
+      method === "tools/list" && Response.json({ jsonrpc: "2.0", id, result: {} });
     for (const [url, token, message] of [
+      [
+        await hostMcp(t, new TestServer({ intercept: malformed })),
+        "",
+        /client rejected.*resultType/,
+      ],
       [await host(t, answer(200), {}), "", /blocked the request \(CORS\).*allow the origin http/],
       [await host(t, ({ socket }) => socket.destroy()), "", /could not be reached/],
       [await host(t, answer(401)), "", /wants a token/],

@@ -6,9 +6,7 @@ import { Inspector, startInspector } from "./inspector.js";
 
 const site = await startInspector();
 const browser = await launchBrowser("chromium", {
-  defaultViewport: { width: 1440, height: 912 },
-  // Grey text edges keep the file small.
-  args: ["--disable-lcd-text"],
+  defaultViewport: { width: 1440, height: 796 },
 });
 try {
   const ui = await Inspector.open(browser, site.url);

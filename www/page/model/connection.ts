@@ -14,7 +14,7 @@ export interface ConnectionOptions {
 
 const TIMEOUT_MS = 15_000;
 
-/** The cache should see a result as the server sent it, odd items included. */
+/** Adds no check to those that the client makes of a modern server's results anyway. */
 const ANY_RESULT = looseObject({});
 
 /** The official client, connected only once something needs the server. */

@@ -23,6 +23,9 @@ export async function explainFailure(
   if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout) {
     return failure("The server did not answer in time", "Check that it is running, and try again.");
   }
+  if (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult) {
+    return failure("The official client rejected the server's result", detail);
+  }
   if (error instanceof TypeError) return explainBlockedFetch(url);
   return failure("The reply was not MCP", `Check that the URL is the MCP endpoint. ${detail}`);
 }
