@@ -1,1 +1,151 @@
 //! Bindings for [`crate::rules::http`].
+
+use js_sys::Array;
+use wasm_bindgen::prelude::*;
+
+use crate::rules::http::headers::{self, Role};
+use crate::rules::http::message::{Message, same_id};
+use crate::rules::http::request::{self, Mirrors, Plan, Route};
+use crate::rules::http::status;
+use crate::rules::json::{Reader, token};
+
+#[wasm_bindgen(typescript_custom_section)]
+const TYPES: &str = r#"
+export type RequestKind = "cache" | "mismatch" | "listen" | "initialize" | "forward";
+export type ClientMessage =
+  | [kind: "notification" | "other" | "invalid" | "unreadable"]
+  | [kind: RequestKind, id: string, method: string, params: string, client: string];
+export type ServerMessage = [
+  kind: "result" | "error" | "notification" | "acknowledgement" | "request" | "batch" | "other" | "invalid",
+  start: number,
+  end: number,
+  code: number,
+];"#;
+
+/// Reads a request body. Only the cache's requests come with their `params`.
+#[wasm_bindgen(js_name = readClientMessage, unchecked_return_type = "ClientMessage")]
+pub fn read_client_message(body: &[u8], version: &str, method: &str, name: &str) -> Array {
+    let headers = Mirrors { version, method, name };
+    // Two bodies that are not UTF-8 could decode to the same key.
+    let message = str::from_utf8(body).map_or(Message::Unreadable, |_| Message::read(body));
+    let kind = match message {
+        Message::Request { id, method, params } => {
+            let method = token::string(method).unwrap_or_default();
+            let Plan { route, client } = Plan::of(&method, params, headers);
+            let (kind, params): (_, &[u8]) = match route {
+                Route::Cache => ("cache", params),
+                Route::Mismatch => ("mismatch", &[]),
+                Route::Listen => ("listen", &[]),
+                Route::Initialize => ("initialize", &[]),
+                Route::Forward => ("forward", &[]),
+            };
+            return texts(&[kind.as_bytes(), id, method.as_bytes(), params, client]);
+        }
+        Message::Notification { .. } => "notification",
+        Message::Result { .. } | Message::Error { .. } | Message::Batch => "other",
+        Message::Invalid => "invalid",
+        Message::Unreadable => "unreadable",
+    };
+    texts(&[kind.as_bytes()])
+}
+
+/// Reads what a server sent in answer to the request `asked`. The offsets are those of its `result`
+/// or `error`.
+#[wasm_bindgen(js_name = readServerMessage, unchecked_return_type = "ServerMessage")]
+pub fn read_server_message(text: &[u8], asked: &str) -> Array {
+    let answers = |id| same_id(id, asked.as_bytes());
+    let (kind, part, code) = match Message::read(text) {
+        Message::Result { id, result } if answers(id) => ("result", result, 0),
+        // A server that refuses a request by its headers may never have read the id.
+        Message::Error { id, error, code } if matches!(id, [] | [b'n', ..]) || answers(id) => {
+            ("error", error, code)
+        }
+        Message::Notification { method }
+            if token::is(method, "notifications/subscriptions/acknowledged") =>
+        {
+            ("acknowledgement", text, 0)
+        }
+        Message::Notification { .. } => ("notification", text, 0),
+        Message::Request { .. } => ("request", text, 0),
+        Message::Batch => ("batch", text, 0),
+        Message::Result { .. } | Message::Error { .. } => ("other", text, 0),
+        Message::Invalid | Message::Unreadable => ("invalid", text, 0),
+    };
+    let (start, end) = Reader::new(text).span_of(part);
+    let message = texts(&[kind.as_bytes()]);
+    for number in [start as i32, end as i32, code] {
+        message.push(&number.into());
+    }
+    message
+}
+
+/// See [`Role::of`].
+#[wasm_bindgen(
+    js_name = headerRole,
+    unchecked_return_type = r#""credential" | "session" | "neutral" | "context""#
+)]
+pub fn header_role(name: &str) -> JsValue {
+    JsValue::from_str(match Role::of(name) {
+        Role::Credential => "credential",
+        Role::Session => "session",
+        Role::Neutral => "neutral",
+        Role::Context => "context",
+    })
+}
+
+/// See [`headers::reaches_server`].
+#[wasm_bindgen(js_name = reachesServer)]
+pub fn reaches_server(name: &str) -> bool {
+    headers::reaches_server(name)
+}
+
+/// See [`headers::reaches_client`].
+#[wasm_bindgen(js_name = reachesClient)]
+pub fn reaches_client(name: &str) -> bool {
+    headers::reaches_client(name)
+}
+
+/// See [`headers::mode`].
+#[wasm_bindgen(js_name = cacheControlMode, unchecked_return_type = "Mode")]
+pub fn cache_control_mode(cache_control: &str) -> JsValue {
+    headers::mode(cache_control).into()
+}
+
+/// See [`headers::forbids_reuse`].
+#[wasm_bindgen(js_name = forbidsReuse)]
+pub fn forbids_reuse(vary: &str) -> bool {
+    headers::forbids_reuse(vary)
+}
+
+/// See [`headers::encode`].
+#[wasm_bindgen(js_name = encodeHeaderValue)]
+pub fn encode_header_value(value: &str) -> String {
+    headers::encode(value)
+}
+
+/// See [`request::is_same_in_every_session`].
+#[wasm_bindgen(js_name = isSameInEverySession)]
+pub fn is_same_in_every_session(method: &str) -> bool {
+    request::is_same_in_every_session(method)
+}
+
+/// See [`request::named_by`].
+#[wasm_bindgen(js_name = namedBy, unchecked_return_type = "string | undefined")]
+pub fn named_by(method: &str) -> JsValue {
+    request::named_by(method).map(JsValue::from_str).unwrap_or_default()
+}
+
+/// See [`status::parameters`].
+#[wasm_bindgen(js_name = cacheStatusParameters)]
+pub fn cache_status_parameters(mode: &str, disposition: &str, reason: &str) -> String {
+    status::parameters(mode, disposition, reason)
+}
+
+#[inline(never)]
+fn texts(parts: &[&[u8]]) -> Array {
+    let array = Array::new();
+    for part in parts {
+        array.push(&str::from_utf8(part).unwrap_or_default().into());
+    }
+    array
+}

@@ -1,0 +1,49 @@
+import { reachesClient } from "../wasm/generated/core.js";
+import { discard, encode } from "./bytes.js";
+import { METHODS } from "./cors.js";
+import { envelope } from "./message.js";
+import type { Answer } from "./passage.js";
+
+const PARSE_ERROR = -32700;
+const INVALID_REQUEST = -32600;
+const INTERNAL_ERROR = -32603;
+
+/** The texts are fixed, so that none can tell a client anything about the server. */
+const FAILURES = {
+  origin: [403, INVALID_REQUEST, "This origin is not allowed."],
+  verb: [405, INVALID_REQUEST, "This HTTP method is not allowed."],
+  oversized: [413, INVALID_REQUEST, "The request body is too large."],
+  unreadable: [400, PARSE_ERROR, "The request body is not JSON, or nests too deep."],
+  invalid: [400, INVALID_REQUEST, "The request body is not a JSON-RPC message."],
+  cleared: [409, INTERNAL_ERROR, "The cache was cleared during the request. Send it again."],
+  unreachable: [502, INTERNAL_ERROR, "The MCP server could not be reached."],
+  redirected: [502, INTERNAL_ERROR, "The MCP server answered with a redirect."],
+  malformed: [502, INTERNAL_ERROR, "The MCP server's reply is not JSON-RPC."],
+} as const;
+
+/** An error of the gateway's own. `id` is JSON text. */
+export function failure(cause: keyof typeof FAILURES, id = "null"): Response {
+  const [status, code, message] = FAILURES[cause];
+  const body = envelope(id, "error", [encode(JSON.stringify({ code, message }))]);
+  const headers = { "content-type": "application/json", ...(status === 405 && { allow: METHODS }) };
+  return new Response(body, { status, headers });
+}
+
+export function respond({ response, body, cacheStatus, malformed }: Answer, id?: string): Response {
+  // No cache further down can tell one tenant from another.
+  const own = { "cache-control": "no-store", "cache-status": cacheStatus };
+  const json = { "content-type": "application/json" };
+  if (!response) return new Response(body, { headers: { ...own, ...json } });
+
+  const { status } = response;
+  // Following a redirect would carry the tenant's headers to wherever it points.
+  const redirected = status < 200 || (status >= 300 && status < 400);
+  if (redirected || malformed) {
+    discard(body instanceof ReadableStream ? body : response.body);
+    return failure(redirected ? "redirected" : "malformed", id);
+  }
+  const headers = new Headers([...response.headers].filter(([name]) => reachesClient(name)));
+  for (const [name, value] of Object.entries(own)) headers.append(name, value);
+  if (body instanceof Uint8Array) headers.set("content-type", json["content-type"]);
+  return new Response(body ?? response.body, { status, headers });
+}

@@ -1,0 +1,175 @@
+import { McpCacheError, requireOption } from "../errors.js";
+import { requireFunction, requireKnown } from "../options.js";
+import { type HintPolicy, type HintPolicyOptions, hintPolicy } from "../server/policy.js";
+import { reachesServer } from "../wasm/generated/core.js";
+import { answer } from "./answer.js";
+import { type Bytes, readWithin } from "./bytes.js";
+import { allow, checkedOrigins, isPreflight, preflight } from "./cors.js";
+import { failure, respond } from "./gateway-responses.js";
+import { Keying } from "./keying.js";
+import { Link } from "./link.js";
+import { readRequest } from "./message.js";
+import {
+  checkHttpOptions,
+  endpointSettings,
+  type HeaderList,
+  type HttpOptions,
+  serverUrl,
+} from "./options.js";
+import type { Passage, Site } from "./passage.js";
+import { Recent } from "./recent.js";
+
+/** Who a request is from, and what to tell the server. */
+export interface Authorized {
+  /** See `McpCache.derivePartition`. */
+  partition: string;
+  /** Sent to the server with the protocol's own headers. No other header of the client's is. */
+  headers?: HeaderList | undefined;
+}
+
+export interface GatewayOptions extends HttpOptions {
+  /** The MCP endpoint that the gateway stands in front of. */
+  upstream: string | URL;
+  /** Called on every request but a preflight, hits included. A `Response` refuses the request. */
+  authorize: (request: Request) => Authorized | Response | PromiseLike<Authorized | Response>;
+  /** The origins whose pages may call the gateway. Default: none. */
+  origins?: readonly string[] | undefined;
+  /** Hints for results that state none: a policy, or its options. */
+  hints?: HintPolicy | HintPolicyOptions | undefined;
+  /** A longer request is refused, and a longer reply streams through uncached. Default: 4 MiB. */
+  maxBodyBytes?: number | undefined;
+  /** Called with the cause when the server cannot be reached, which the client is never told. */
+  onError?: ((error: unknown) => void) | undefined;
+}
+
+/** A Worker's `ExecutionContext`, or the like. */
+export interface GatewayContext {
+  waitUntil(work: Promise<unknown>): void;
+}
+
+export type Gateway = (request: Request, ctx?: GatewayContext) => Promise<Response>;
+
+const OWN_OPTIONS = ["upstream", "authorize", "origins", "hints", "maxBodyBytes", "onError"];
+const MAX_BODY_BYTES = 4 * 1024 * 1024;
+/** An endpoint holds no entries, so a tenant who has lost theirs loses no hit. */
+const ENDPOINTS = 1024;
+
+/** A caching front for one MCP server and any number of tenants. */
+export function createGateway(options: GatewayOptions): Gateway {
+  checkHttpOptions(options, "createGateway", OWN_OPTIONS);
+  const origins = checkedOrigins(options.origins);
+  const front = new Front(options);
+  return async (request, ctx) => {
+    const origin = request.headers.get("origin");
+    if (origin === null) return front.serve(request, ctx);
+    if (!origins.has(origin)) return failure("origin");
+    const response = isPreflight(request) ? preflight(request) : await front.serve(request, ctx);
+    allow(response, origin);
+    return response;
+  };
+}
+
+/** The gateway behind its check of origins. */
+class Front {
+  readonly #options: GatewayOptions;
+  readonly #upstream: string;
+  readonly #maxBodyBytes: number;
+  readonly #site: Site;
+  readonly #links = new Recent<Link>(ENDPOINTS, (link) => link.retire());
+  readonly #open: (partition: string) => Link;
+
+  constructor(options: GatewayOptions) {
+    const { cache, hints, maxBodyBytes = MAX_BODY_BYTES } = options;
+    requireFunction(options.authorize ?? null, "authorize");
+    requireFunction(options.onError, "onError");
+    requireOption(
+      Number.isSafeInteger(maxBodyBytes) && maxBodyBytes > 0,
+      "maxBodyBytes must be a whole number above zero.",
+    );
+    this.#options = { ...options };
+    this.#upstream = serverUrl(options.upstream, "upstream");
+    this.#maxBodyBytes = maxBodyBytes;
+    this.#site = {
+      cache,
+      keying: new Keying(options, this.#upstream),
+      hints: hints === undefined || isPolicy(hints) ? hints : hintPolicy(hints),
+      maxReplyBytes: maxBodyBytes,
+    };
+    const settings = { ...endpointSettings(options, options.upstream), send: () => {} };
+    this.#open = (partition) => new Link(cache.endpoint({ ...settings, partition }));
+    // A wrong endpoint option should fail here, and not on the first request.
+    this.#open("trial").retire();
+  }
+
+  async serve(request: Request, ctx: GatewayContext | undefined): Promise<Response> {
+    const { authorize, fetch: next = fetch, onError } = this.#options;
+    const verdict = await authorize(request);
+    // A copy, as the host may give the same response to every origin, or an immutable one.
+    if (verdict instanceof Response) return new Response(verdict.body, verdict);
+    const { partition } = checked(verdict);
+    const headers = upstreamHeaders(request, verdict);
+
+    const verb = request.method;
+    if (verb !== "POST" && verb !== "GET" && verb !== "DELETE") return failure("verb");
+    const body = verb === "POST" ? await this.#read(request) : null;
+    if (body === undefined) return failure("oversized");
+    const message = body && readRequest(body, headers);
+    if (message === "unreadable" || message === "invalid") return failure(message);
+    const rpc = typeof message === "object" && message ? message : undefined;
+
+    const passage: Passage = {
+      site: this.#site,
+      verb,
+      headers,
+      rpc,
+      cacheControl: request.headers.get("cache-control"),
+      signal: request.signal,
+      link: () => this.#links.get(partition) ?? this.#links.set(partition, this.#open(partition)),
+      send: async (signal = request.signal) =>
+        next(this.#upstream, {
+          method: verb,
+          headers: Object.fromEntries(headers),
+          body,
+          signal,
+          redirect: "manual",
+        }),
+      keepAlive: (work) => ctx?.waitUntil(work),
+    };
+    try {
+      return respond(await answer(passage), rpc?.id);
+    } catch (error) {
+      const code = error instanceof McpCacheError ? error.code : undefined;
+      if (code === "invalid-options") throw error;
+      if (code === "authority-changed") return failure("cleared", rpc?.id);
+      if (!request.signal.aborted) onError?.(error);
+      return failure("unreachable", rpc?.id);
+    }
+  }
+
+  async #read(request: Request): Promise<Bytes | undefined> {
+    requireOption(!request.bodyUsed, "authorize must not consume the body. Read request.clone().");
+    if (Number(request.headers.get("content-length")) > this.#maxBodyBytes) return undefined;
+    // A body that breaks off is no JSON.
+    return readWithin(request.body, this.#maxBodyBytes).catch(() => new Uint8Array());
+  }
+}
+
+function isPolicy(hints: HintPolicy | HintPolicyOptions): hints is HintPolicy {
+  return typeof (hints as Partial<HintPolicy> | null)?.apply === "function";
+}
+
+function checked(verdict: Authorized): Authorized {
+  requireKnown(verdict, "what authorize returns", ["partition", "headers"]);
+  requireOption(
+    typeof verdict.partition === "string" && verdict.partition !== "",
+    "authorize must return a non-empty partition, or a Response.",
+  );
+  return verdict;
+}
+
+function upstreamHeaders(request: Request, { headers: added }: Authorized): Map<string, string> {
+  const headers = new Map<string, string>();
+  for (const [name, value] of request.headers) if (reachesServer(name)) headers.set(name, value);
+  if (added) for (const [name, value] of new Headers(added)) headers.set(name, value);
+  return headers;
+}

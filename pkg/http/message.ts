@@ -1,0 +1,58 @@
+import {
+  type RequestKind,
+  readClientMessage,
+  readServerMessage,
+  type ServerMessage,
+} from "../wasm/generated/core.js";
+import { type Bytes, concat, encode } from "./bytes.js";
+
+/** A request's headers, by their names in lower case. */
+export type HeaderMap = ReadonlyMap<string, string>;
+
+/** A client's JSON-RPC request. All but `method` is JSON text, or empty. */
+export interface RpcRequest {
+  readonly kind: RequestKind;
+  readonly id: string;
+  readonly method: string;
+  /** Of a request that the cache may answer. */
+  readonly params: string;
+  /** The `capabilities` of an `initialize`, or the `_meta` of a modern request. */
+  readonly client: string;
+}
+
+/** A request, or what the body is in its place. */
+export function readRequest(
+  body: Uint8Array,
+  headers: HeaderMap,
+): RpcRequest | "notification" | "other" | "invalid" | "unreadable" {
+  const message = readClientMessage(
+    body,
+    headers.get("mcp-protocol-version") ?? "",
+    headers.get("mcp-method") ?? "",
+    headers.get("mcp-name") ?? "",
+  );
+  if (message.length === 1) return message[0];
+  const [kind, id, method, params, client] = message;
+  return { kind, id, method, params, client };
+}
+
+/** One message from the server. Only the answer to the request is a `"result"` or an `"error"`. */
+export interface Heard {
+  readonly kind: ServerMessage[0];
+  /** The JSON of the `result` or the `error`, or else of the whole message. */
+  readonly bytes: Uint8Array;
+  /** Of an error. */
+  readonly code: number;
+}
+
+export function readHeard(text: Uint8Array, id: string): Heard {
+  const [kind, start, end, code] = readServerMessage(text, id);
+  return { kind, bytes: text.subarray(start, end), code };
+}
+
+const CLOSING = /* @__PURE__ */ Uint8Array.of(0x7d);
+
+/** A JSON-RPC response around JSON that is never parsed. */
+export function envelope(id: string, member: "result" | "error", pieces: Uint8Array[]): Bytes {
+  return concat([encode(`{"jsonrpc":"2.0","id":${id},"${member}":`), ...pieces, CLOSING]);
+}

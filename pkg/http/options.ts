@@ -1,0 +1,68 @@
+import type { McpCache } from "../cache.js";
+import { requireOption } from "../errors.js";
+import { ENDPOINT_SETTINGS, requireFunction, requireKnown } from "../options.js";
+import type { EndpointSettings } from "../types.js";
+
+export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
+
+export type HeaderList = Headers | Record<string, string> | [string, string][];
+
+/** What `cachedFetch` and the gateway both take. */
+export interface HttpOptions extends Omit<EndpointSettings, "namespace" | "partition"> {
+  cache: McpCache;
+  /** The host's own name for the server. Default: its URL, as given. */
+  namespace?: string | undefined;
+  /** `"shared"` is the host's word that a legacy server's lists do not vary by session. */
+  sessions?: "separate" | "shared" | undefined;
+  /** Reaches the server. Default: the global `fetch`. */
+  fetch?: Fetch | undefined;
+}
+
+/** Checks the shared options, and that there are no others than `own`. */
+export function checkHttpOptions(options: HttpOptions, owner: string, own: string[]): void {
+  const shared = ENDPOINT_SETTINGS.filter((name) => name !== "partition");
+  requireKnown(options, `the options of ${owner}`, [
+    "cache",
+    ...own,
+    "sessions",
+    "fetch",
+    ...shared,
+  ]);
+  requireOption(
+    typeof options.cache?.endpoint === "function",
+    "cache must be what McpCache.open resolves to.",
+  );
+  requireOption(
+    [undefined, "separate", "shared"].includes(options.sessions),
+    'sessions must be "separate" or "shared".',
+  );
+  requireFunction(options.fetch, "fetch");
+}
+
+/** The options that go to an endpoint, less its partition. */
+export function endpointSettings(
+  options: HttpOptions,
+  url: string | URL,
+): Omit<EndpointSettings, "partition"> {
+  const names: readonly string[] = ENDPOINT_SETTINGS;
+  const settings = Object.entries(options).filter(([name]) => names.includes(name));
+  return { ...Object.fromEntries(settings), namespace: options.namespace ?? String(url) };
+}
+
+/** A URL as `fetch` would take it, or `undefined` if it would not. */
+export function absolute(url: string | URL): string | undefined {
+  try {
+    return new URL(url, globalThis.location?.href).href.replace(/#.*/, "");
+  } catch {
+    return undefined;
+  }
+}
+
+export function serverUrl(url: string | URL, option: string): string {
+  const href = url ? absolute(url) : undefined;
+  requireOption(
+    href !== undefined && /^https?:/.test(href),
+    `${option} must be the http or https URL of the MCP endpoint.`,
+  );
+  return href;
+}

@@ -1,0 +1,157 @@
+import { Unshared, WireResult } from "../driver/lookup.js";
+import { forbidsReuse, isUnhinted } from "../wasm/generated/core.js";
+import { concat, discard, encode } from "./bytes.js";
+import { learnFromStatus } from "./forward.js";
+import { type Heard, type RpcRequest, readHeard } from "./message.js";
+import type { Answer, Passage } from "./passage.js";
+import { type Format, formatOf, relay } from "./relay.js";
+
+/** Room for the envelope around a result of the largest size. */
+const ENVELOPE_BYTES = 4096;
+
+/** A JSON-RPC error as plain data, so that each joiner can answer it under its own id. */
+export class Refusal {
+  constructor(
+    readonly code: number,
+    readonly error: Uint8Array,
+  ) {}
+}
+
+/**
+ * One cacheable request to the server. The response is read ahead, within the limit, until its
+ * result is known, so that no joiner waits on a slow sender. Every byte is kept for the sender
+ * meanwhile, in case that the result is not all there is to it.
+ */
+export class Trip {
+  /** What the engine is told. */
+  readonly outcome: Promise<WireResult | Unshared>;
+  response: Response | undefined;
+  /** Why the sender must get the server's own response, if it must. */
+  kept: "streamed" | "server-error" | "too-large" | "unshareable" | "malformed-result" | undefined;
+  readonly #controller = new AbortController();
+  #body: ReadableStream<Uint8Array> | undefined;
+  #resolve!: (outcome: WireResult | Unshared) => void;
+  #reject!: (error: unknown) => void;
+  #settled = false;
+  #handedOver = false;
+  readonly #abort = (): void => this.#controller.abort(this.passage.signal?.reason);
+
+  /** `streaming` is called when the server says something that should not wait for the result. */
+  constructor(
+    private readonly passage: Passage,
+    private readonly rpc: RpcRequest,
+    unwanted: AbortSignal,
+    private readonly streaming: () => void,
+  ) {
+    this.outcome = new Promise((resolve, reject) => {
+      this.#resolve = resolve;
+      this.#reject = reject;
+    });
+    const cancel = (): void => void (this.#handedOver || this.abort(unwanted.reason));
+    unwanted.addEventListener("abort", cancel);
+    void this.outcome.catch(() => {}).then(() => unwanted.removeEventListener("abort", cancel));
+    this.#travel().catch((error: unknown) => this.#fail(error));
+  }
+
+  /** Gives the response to the sender, whose signal rules it from now on. */
+  handOver(cacheStatus: string): Answer {
+    this.#handedOver = true;
+    if (this.#body && this.kept !== "server-error")
+      this.passage.signal?.addEventListener("abort", this.#abort);
+    const malformed = this.kept === "malformed-result";
+    return { response: this.response, body: this.#body, cacheStatus, malformed };
+  }
+
+  abort(reason: unknown): void {
+    this.#controller.abort(reason);
+    this.#fail(reason);
+  }
+
+  /** Lets go of the connection, unless the sender has it. */
+  close(): void {
+    if (!this.#handedOver) discard(this.#body ?? this.response?.body);
+  }
+
+  async #travel(): Promise<void> {
+    const response = await this.passage.send(this.#controller.signal);
+    this.response = response;
+    // The host's `fetch` may pay the signal no heed.
+    if (this.#settled) return this.close();
+    if (!response.ok) {
+      await learnFromStatus(this.passage, response);
+      return this.#keep("server-error");
+    }
+    const format = formatOf(response);
+    if (!format) return this.#keep("malformed-result");
+    if (forbidsReuse(response.headers.get("vary") ?? "")) this.#keep("unshareable");
+    this.#body = this.#read(response, format);
+  }
+
+  #read(response: Response, format: Format): ReadableStream<Uint8Array> {
+    const { passage } = this;
+    const { maxResultBytes } = passage.link().port.driver.core;
+    const limit = Math.min(maxResultBytes, passage.site.maxReplyBytes ?? Infinity) + ENVELOPE_BYTES;
+    return relay(response, format, {
+      limit,
+      message: (text) => {
+        const heard = readHeard(text, this.rpc.id);
+        const applied = passage.link().notify(heard);
+        this.#hear(heard, format);
+        return applied;
+      },
+      readsAhead: (size) => {
+        if (size > limit && !this.#settled) this.#keep("too-large");
+        return !this.#settled;
+      },
+      ended: (failure) => {
+        passage.signal?.removeEventListener("abort", this.#abort);
+        // A legacy server may end a stream early, for the client to resume it.
+        if (!this.#settled) failure ? this.#fail(failure.error) : this.#keep("unshareable");
+      },
+    });
+  }
+
+  #hear({ kind, bytes, code }: Heard, format: Format): void {
+    if (kind === "result") {
+      this.#settle(new WireResult(this.#hinted(bytes)));
+    } else if (kind === "error") {
+      this.kept ??= "server-error";
+      this.#refuse(new Refusal(code, bytes));
+    } else if (kind === "notification") {
+      this.kept ??= "streamed";
+      this.streaming();
+    } else {
+      this.#keep(kind === "invalid" && format === "json" ? "malformed-result" : "unshareable");
+    }
+  }
+
+  #hinted(result: Uint8Array): Uint8Array {
+    const { hints } = this.passage.site;
+    if (!hints || !isUnhinted(result)) return result;
+    const fields = JSON.stringify(hints.apply(this.rpc.method, {})).slice(1);
+    const opening = result.subarray(0, -1);
+    const isEmpty = !opening.includes(0x22);
+    return concat([opening, encode(isEmpty ? fields : `,${fields}`)]);
+  }
+
+  #keep(why: NonNullable<Trip["kept"]>): void {
+    this.kept ??= why;
+    this.#settle(new Unshared(undefined));
+  }
+
+  #settle(outcome: WireResult | Unshared): void {
+    this.#settled = true;
+    this.#resolve(outcome);
+  }
+
+  /** A stream that the sender has may end by the sender's doing, so joiners then send their own. */
+  #fail(error: unknown): void {
+    if (this.#handedOver) this.#keep("unshareable");
+    else this.#refuse(error);
+  }
+
+  #refuse(error: unknown): void {
+    this.#settled = true;
+    this.#reject(error);
+  }
+}

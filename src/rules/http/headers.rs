@@ -1,0 +1,106 @@
+//! What each header means to the cache. Names are in lower case.
+
+/// A request header's part in the key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It says who is asking.
+    Credential,
+    /// It names a legacy session.
+    Session,
+    /// It cannot change a result, or only repeats the body.
+    Neutral,
+    /// The server can see it, so it may change a result.
+    Context,
+}
+
+// Names apart by spaces. One that ends in a hyphen stands for all that start so.
+const CREDENTIAL: &str = "authorization cookie";
+const NEUTRAL: &str = "accept accept-encoding cache-control content- mcp-method mcp-name \
+    traceparent tracestate baggage b3 x-b3- sentry-trace x-amzn-trace-id x-cloud-trace-context \
+    x-request-id";
+const TO_SERVER: &str = "accept content-type last-event-id mcp-method mcp-name mcp-param- \
+    mcp-protocol-version mcp-session-id";
+const TO_CLIENT: &str = "allow cache-status content-type mcp-protocol-version mcp-session-id \
+    retry-after www-authenticate x-accel-buffering";
+
+impl Role {
+    /// The role of the header `name`.
+    pub fn of(name: &str) -> Self {
+        if listed(name, CREDENTIAL) {
+            Self::Credential
+        } else if listed(name, "mcp-session-id") {
+            Self::Session
+        } else if listed(name, NEUTRAL) {
+            Self::Neutral
+        } else {
+            Self::Context
+        }
+    }
+}
+
+/// Whether a gateway sends this header of a client's on to the server.
+pub fn reaches_server(name: &str) -> bool {
+    listed(name, TO_SERVER)
+}
+
+/// Whether a gateway sends this header of the server's on to the client.
+pub fn reaches_client(name: &str) -> bool {
+    listed(name, TO_CLIENT)
+}
+
+#[inline(never)]
+fn listed(name: &str, list: &str) -> bool {
+    let name = name.as_bytes();
+    list.as_bytes().split(|&byte| byte == b' ').any(|entry| {
+        name.starts_with(entry) && (name.len() == entry.len() || entry.last() == Some(&b'-'))
+    })
+}
+
+/// The mode that a request's `Cache-Control` asks for (RFC 9111 §5.2.1).
+pub fn mode(cache_control: &str) -> &'static str {
+    if has(cache_control, "no-store") {
+        "bypass"
+    } else if has(cache_control, "no-cache") || has(cache_control, "max-age=0") {
+        "refresh"
+    } else {
+        "use"
+    }
+}
+
+/// Whether a response's `Vary` rules out any reuse (RFC 9111 §4.1). The headers that it could name
+/// are in the key already, or neutral.
+pub fn forbids_reuse(vary: &str) -> bool {
+    has(vary, "*")
+}
+
+#[inline(never)]
+fn has(list: &str, wanted: &str) -> bool {
+    let mut items = list.as_bytes().split(|&byte| matches!(byte, b',' | b' ' | b'\t'));
+    items.any(|item| item.eq_ignore_ascii_case(wanted.as_bytes()))
+}
+
+/// `value` as it must stand in `Mcp-Name` or `Mcp-Param-*` (Streamable HTTP, "Value Encoding").
+pub fn encode(value: &str) -> String {
+    let bytes = value.as_bytes();
+    let plain = bytes.iter().all(|byte| matches!(byte, b' '..=b'~'))
+        && !matches!(bytes, [b' ', ..] | [.., b' '])
+        && !(bytes.starts_with(b"=?base64?") && bytes.ends_with(b"?="));
+    if plain { value.into() } else { in_base64(bytes) }
+}
+
+/// Whether `header` stands for `value`. A client may encode a value that does not need it.
+pub fn mirrors(header: &str, value: &str) -> bool {
+    header == encode(value) || header == in_base64(value.as_bytes())
+}
+
+#[inline(never)]
+fn in_base64(bytes: &[u8]) -> String {
+    const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    let byte = |index: usize| bytes.get(index).map_or(0, |&byte| usize::from(byte));
+    let mut text = String::from("=?base64?");
+    for bit in (0..bytes.len().div_ceil(3) * 4).map(|digit| digit * 6) {
+        let digit = ((byte(bit / 8) << 8 | byte(bit / 8 + 1)) >> (10 - bit % 8)) & 63;
+        text.push(char::from(if bit / 8 < bytes.len() { DIGITS[digit] & 0x7F } else { b'=' }));
+    }
+    text + "?="
+}

@@ -1,0 +1,83 @@
+//! What becomes of a client's request, by its body and the headers that mirror it.
+
+use super::headers::mirrors;
+use super::message::member;
+use crate::rules::json::token;
+use crate::rules::protocol::Method;
+
+/// The first revision whose requests must mirror their body in headers. Revisions are dates.
+const FIRST_MODERN_REVISION: &str = "2026-07-28";
+
+/// Where a request goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// To the cache.
+    Cache,
+    /// To the server, which must refuse it: its headers are missing or disagree with its body.
+    Mismatch,
+    /// To the server, to open a stream of change notifications.
+    Listen,
+    /// To the server, to open a legacy session.
+    Initialize,
+    /// To the server.
+    Forward,
+}
+
+/// The values of `MCP-Protocol-Version`, `Mcp-Method` and `Mcp-Name`, or empty.
+#[derive(Clone, Copy, Debug, Default)]
+#[allow(missing_docs)]
+pub struct Mirrors<'a> {
+    pub version: &'a str,
+    pub method: &'a str,
+    pub name: &'a str,
+}
+
+/// A request's route, and what the client says about itself in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Plan<'a> {
+    /// Where it goes.
+    pub route: Route,
+    /// The `capabilities` of an `initialize`, the `_meta` of a modern request, or empty.
+    pub client: &'a [u8],
+}
+
+impl<'a> Plan<'a> {
+    /// Plans a request for `method`, whose `params` are JSON text or empty.
+    pub fn of(method: &str, params: &'a [u8], headers: Mirrors) -> Self {
+        if method == "initialize" {
+            return Self { route: Route::Initialize, client: member(params, "capabilities") };
+        }
+        let meta = member(params, "_meta");
+        let version = member(meta, "io.modelcontextprotocol/protocolVersion");
+        let modern = !version.is_empty() || headers.version >= FIRST_MODERN_REVISION;
+        let route = match Method::named(method) {
+            None if method == "subscriptions/listen" => Route::Listen,
+            None => Route::Forward,
+            Some(cacheable) => {
+                let is_read = cacheable == Method::Read;
+                let uri = token::string(if is_read { member(params, "uri") } else { &[] });
+                // A legacy request needs no mirrors, but a router may still act on a wrong one.
+                let excused = |header: &str| !modern && header.is_empty();
+                let agrees = (!modern || token::is(version, headers.version))
+                    && (excused(headers.method) || headers.method == method)
+                    && (excused(headers.name) || mirrors(headers.name, &uri.unwrap_or_default()));
+                if agrees { Route::Cache } else { Route::Mismatch }
+            }
+        };
+        Self { route, client: if modern { meta } else { &[] } }
+    }
+}
+
+/// Whether `sessions: "shared"` covers `method`. A read is often the session's own state.
+pub fn is_same_in_every_session(method: &str) -> bool {
+    Method::named(method).is_some_and(|method| method != Method::Read)
+}
+
+/// The member of `params` that `Mcp-Name` mirrors in a request for `method`.
+pub fn named_by(method: &str) -> Option<&'static str> {
+    match method {
+        "tools/call" | "prompts/get" => Some("name"),
+        "resources/read" => Some("uri"),
+        _ => None,
+    }
+}
