@@ -74,7 +74,7 @@ export class CachedClient extends Client {
     this.#lookups = lookups;
     this.#tools = new ToolCalls(port, lookups, connection, () => this.endpoint.state());
     this.endpoint = new ClientEndpoint(port, {
-      attempt: (lookup, signal) => connection.attempt(lookup, signal),
+      connection,
       callTool: (params, fence) => this.#callFenced(params, fence),
       rotating: (erased, signedIn) => {
         this.#tools.forget();
@@ -93,7 +93,7 @@ export class CachedClient extends Client {
       transport,
       options,
       (given) => super.connect(transport, given),
-      () => this.#signals.start(transport, options?.signal),
+      () => this.#signals.start(transport, options),
     );
   }
 

@@ -8,7 +8,7 @@ import {
 } from "@modelcontextprotocol/client";
 import type { Port } from "../driver/port.js";
 import { abortable } from "../driver/promises.js";
-import { legacyRevisionOf, priorOf, recall, verdictOf } from "./discovery.js";
+import { legacyRevisionOf, priorOf, recall, type Verdict, verdictOf } from "./discovery.js";
 import { lacksConnection, notConnected } from "./errors.js";
 import type { Identity } from "./identity.js";
 
@@ -19,6 +19,8 @@ export class Connection {
   /** Whether requests can be sent. */
   open = false;
   #opening: Promise<void> | undefined;
+  /** Resolves once a `connect` knows what the cache has on the server. */
+  #consulting = Promise.resolve();
   #closings = 0;
 
   constructor(
@@ -60,15 +62,21 @@ export class Connection {
    * client's has opened in the meantime, or it had joined the fetch of a client that has none.
    */
   async attempt<T>(lookup: () => T | Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+    const assumed = this.identity.revision;
     try {
       return await lookup();
     } catch (error) {
       if (!lacksConnection(error)) throw error;
-      if (await this.#recallRevision(signal)) return this.attempt(lookup, signal);
+      if (await this.#recallRevision(assumed, signal)) return this.attempt(lookup, signal);
       if (this.#opening) await abortable(this.#opening, signal);
       if (!this.open) throw error;
       return lookup();
     }
+  }
+
+  async peek<T>(look: () => Promise<T | undefined>): Promise<T | undefined> {
+    const assumed = this.identity.revision;
+    return (await look()) ?? ((await this.#recallRevision(assumed)) ? look() : undefined);
   }
 
   async #negotiate(
@@ -87,8 +95,17 @@ export class Connection {
           : Promise.reject(new SdkError(SdkErrorCode.ConnectionClosed, "Connection closed"));
       return own;
     };
-    const learn = () => once(options).then(() => verdictOf(this.client));
+    let consulted!: () => void;
+    this.#consulting = new Promise((resolve) => {
+      consulted = resolve;
+    });
+    const learn = (): Promise<Verdict> => {
+      consulted();
+      return once(options).then(() => verdictOf(this.client));
+    };
     const verdict = await recall(this.port, this.identity, learn, options?.signal);
+    if (verdict) this.identity.revision = legacyRevisionOf(verdict);
+    consulted();
     if (own || !verdict) return once(options);
     try {
       await once({ ...options, prior: priorOf(verdict) });
@@ -108,12 +125,15 @@ export class Connection {
       : crypto.getRandomValues(new Uint32Array(4)).join();
   }
 
-  /** Tells whether the server has turned out to be a legacy one, whose results have other keys. */
-  async #recallRevision(signal: AbortSignal | undefined): Promise<boolean> {
+  /** Tells whether the revision, which is part of each key, turns out not to be the one assumed. */
+  async #recallRevision(assumed: string | undefined, signal?: AbortSignal): Promise<boolean> {
     const { port, identity } = this;
-    if (this.open || identity.revision !== undefined) return false;
-    const verdict = await recall(port, identity, notConnected, signal);
-    identity.revision ??= verdict && legacyRevisionOf(verdict);
-    return identity.revision !== undefined;
+    if (this.open) return false;
+    if (this.#opening) await abortable(this.#consulting, signal);
+    else if (identity.revision === undefined) {
+      const verdict = await recall(port, identity, notConnected, signal);
+      identity.revision ??= verdict && legacyRevisionOf(verdict);
+    }
+    return identity.revision !== assumed;
   }
 }

@@ -9,7 +9,7 @@ import type { Identity } from "./identity.js";
  * lives for `fallbackTtlMs` like that server's other results.
  */
 type LegacyVerdict = { legacyRevision: string };
-type Verdict = DiscoverResult | LegacyVerdict;
+export type Verdict = DiscoverResult | LegacyVerdict;
 
 /** What the connected client knows of its server. */
 export function verdictOf(client: Client): Verdict {

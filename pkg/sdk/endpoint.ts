@@ -6,12 +6,14 @@ import type {
   ListMethod,
   ListOptions,
   Params,
+  PeekedCatalog,
   RequestOptions,
   ToolResult,
 } from "../types.js";
+import type { Connection } from "./connection.js";
 
 export interface EndpointHost {
-  attempt<T>(lookup: () => Promise<T>, signal: AbortSignal | undefined): Promise<T>;
+  readonly connection: Connection;
   callTool(params: CallToolParams, options: CallToolOptions): Promise<ToolResult>;
   rotating(erased: Promise<void>, signedIn: boolean): void;
 }
@@ -41,6 +43,10 @@ export class ClientEndpoint extends Endpoint {
     return this.#host.callTool(params, options);
   }
 
+  override peek(): Promise<PeekedCatalog | undefined> {
+    return this.#host.connection.peek(() => super.peek());
+  }
+
   override rotate(partition: string | null): Promise<void> {
     const erased = super.rotate(partition);
     this.#host.rotating(erased, partition !== null);
@@ -49,6 +55,6 @@ export class ClientEndpoint extends Endpoint {
 
   /** `never` fits every overload. Callers see this class only as an `Endpoint`. */
   #attempt(lookup: () => Promise<unknown>, options: RequestOptions | undefined): Promise<never> {
-    return this.#host.attempt(lookup, options?.signal) as Promise<never>;
+    return this.#host.connection.attempt(lookup, options?.signal) as Promise<never>;
   }
 }

@@ -43,9 +43,9 @@ export class Listener {
   ) {}
 
   /** Resolves once the server has answered, so that no change falls between a list and the stream. */
-  start(): Promise<void> {
+  start(patienceMs = PATIENCE_MS): Promise<void> {
     return new Promise((resolve) => {
-      const timer = setTimeout(resolve, PATIENCE_MS);
+      const timer = setTimeout(resolve, Math.min(patienceMs, PATIENCE_MS));
       void this.#open("requested").then(() => resolve(clearTimeout(timer)));
     });
   }
@@ -63,7 +63,9 @@ export class Listener {
       const { honoredFilter, closed } = await host.listen(filter, signal);
       const opened = Date.now();
       const whole = Object.keys(filter).every((name) => Reflect.get(honoredFilter, name));
-      if (!signal.aborted) host.report(whole ? "healthy" : "dropped");
+      if (signal.aborted) return;
+      host.report("acknowledged");
+      host.report(whole ? "healthy" : "dropped");
       void closed.then((cause) => {
         // A server that ends each stream at once must not be asked four times a second.
         if (Date.now() - opened > LAST_RETRY_MS) this.#retryMs = FIRST_RETRY_MS;

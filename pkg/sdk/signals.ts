@@ -1,4 +1,10 @@
-import type { Client, McpSubscription, Transport } from "@modelcontextprotocol/client";
+import {
+  type Client,
+  type McpSubscription,
+  type RequestOptions,
+  SdkHttpError,
+  type Transport,
+} from "@modelcontextprotocol/client";
 import { abortable } from "../driver/promises.js";
 import { type Endpoint, portOf } from "../endpoint.js";
 import { asSdkAbort } from "./errors.js";
@@ -59,7 +65,7 @@ export class Signals {
   }
 
   /** Call it after the handshake. */
-  async start(transport: Transport, signal: AbortSignal | undefined): Promise<void> {
+  async start(transport: Transport, { signal, timeout }: RequestOptions = {}): Promise<void> {
     const { client } = this;
     this.#handshaking = false;
     if (client.getProtocolEra() !== "modern") {
@@ -68,7 +74,7 @@ export class Signals {
       return;
     }
     try {
-      await abortable(this.#listen(), signal);
+      await abortable(this.#listen(timeout), signal);
     } catch (error) {
       await client.close();
       throw asSdkAbort(error, signal);
@@ -95,7 +101,7 @@ export class Signals {
     if (signedIn) erased.then(resume, resume);
   }
 
-  async #listen(): Promise<void> {
+  async #listen(patienceMs?: number): Promise<void> {
     const { client } = this;
     const internals = internalsOf(client);
     const filter = filterFor(
@@ -112,11 +118,12 @@ export class Signals {
           return subscription;
         },
         report: (state) => client.endpoint.setListener(state),
-        failed: (error) => client.onerror?.(error),
+        // An HTTP transport has reported its own failure already.
+        failed: (error) => error instanceof SdkHttpError || client.onerror?.(error),
       },
       filter,
     );
-    await this.#listener.start();
+    await this.#listener.start(patienceMs);
   }
 
   /** A legacy server notifies unasked: on the connection itself, or on an HTTP stream. */

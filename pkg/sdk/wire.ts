@@ -15,6 +15,13 @@ const UNCHECKED: StandardSchemaV1 = {
   "~standard": { version: 1, vendor: "mcp-cache", validate: (value) => ({ value }) },
 };
 
+function hasKey(tree: object, wanted: string): boolean {
+  const within = (value: unknown) => typeof value === "object" && value && hasKey(value, wanted);
+  if (Array.isArray(tree)) return tree.some(within);
+  for (const key in tree) if (key === wanted || within((tree as Tree)[key])) return true;
+  return false;
+}
+
 /** Sends the cache's requests through the SDK, and checks their results in one pass. */
 export class Wire {
   /** How many requests of its own the server has sent. */
@@ -49,7 +56,10 @@ export class Wire {
     );
     if (modern && isInputRequiredResult(raw)) return raw;
     const result = vetted(codec, method, raw, (text) => this.logger.warn?.(text));
-    if (method === "tools/list") client._excludeInvalidXMcpHeaderTools(result);
+    // The SDK's check of every tool takes several times as long as this search.
+    if (method === "tools/list" && hasKey(result, "x-mcp-header")) {
+      client._excludeInvalidXMcpHeaderTools(result);
+    }
     // A legacy server does not say which request its question belongs to, so it may be this one.
     if (!neededInput && questions === this.#questions) return result;
     // A page must stay readable for the walk that it is part of.

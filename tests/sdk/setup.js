@@ -1,4 +1,5 @@
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { inputRequired } from "@modelcontextprotocol/server";
 import { McpCache } from "mcp-cache";
 import { CachedClient } from "mcp-cache/sdk";
 import { TestServer } from "../support/mcp-server.js";
@@ -47,4 +48,53 @@ export async function setUp(t, serverFields, cacheOptions) {
   }
 
   return { server, cache, clock, receipts, warnings, openCache, create, connect };
+}
+
+/** Answers `method` over HTTP with a result that the official server would have corrected. */
+export function answerWith(server, method, fields) {
+  const result = { resultType: "complete", ...fields };
+  server.intercept = (_, message) =>
+    message?.method === method && Response.json({ jsonrpc: "2.0", id: message.id, result });
+}
+
+/** Holds back the answers to `method` until `release` is called. */
+export function gate(server, method) {
+  const held = {};
+  const released = new Promise((release) => Object.assign(held, { release }));
+  held.reached = new Promise((reach) => {
+    server.handlers[method] = (_, { answer }) => {
+      const result = answer();
+      reach();
+      return released.then(() => result);
+    };
+  });
+  return held;
+}
+
+/** A form that asks for a name, as `elicitation/create` takes it. */
+export const QUESTION = {
+  message: "Who are you?",
+  requestedSchema: { type: "object", properties: { name: { type: "string" } } },
+};
+
+/** Makes `method` ask the user for a name, in the way of the server's era, before it answers. */
+export function askFirst(server, method, resultFor) {
+  server.handlers[method] = async (params, { answer, context: { mcpReq } }) => {
+    const response =
+      server.era === "legacy"
+        ? await mcpReq.send({ method: "elicitation/create", params: QUESTION })
+        : mcpReq.inputResponses?.who;
+    if (!response) return inputRequired({ inputRequests: { who: inputRequired.elicit(QUESTION) } });
+    return { ...answer(), ...resultFor?.(response.content.name, params) };
+  };
+}
+
+export const ASKABLE = { capabilities: { elicitation: { form: {} } } };
+
+/** Has the client's user answer each question with what `name` gives. */
+export function answerAs(client, name) {
+  client.setRequestHandler("elicitation/create", async () => ({
+    action: "accept",
+    content: { name: await name() },
+  }));
 }

@@ -154,6 +154,8 @@ export class TestServer {
     const server = this.#instance("legacy");
     const transport = new WebStandardStreamableHTTPServerTransport({
       sessionIdGenerator: this.sessions ? randomUUID : undefined,
+      // Node holds back a stream's headers until its first bytes.
+      keepAliveMs: 50,
       onsessioninitialized: (id) => {
         this.#legacySessions.set(id, transport);
         this.#connected.add(server);
