@@ -1,0 +1,208 @@
+/** What a well-formed script is. The cache itself judges the values of its options. */
+import { type Schema, validate } from "@cfworker/json-schema";
+import { ENDPOINT_SETTINGS } from "../options.js";
+import type { Path, Script, Step } from "./types.js";
+
+/** A mistake in a script, as opposed to an expectation that does not hold. */
+export class ScriptError extends Error {
+  override readonly name = "ScriptError";
+
+  constructor(
+    readonly path: Path,
+    /** The message, without the place. */
+    readonly problem: string,
+  ) {
+    super(path.length > 0 ? `/${path.join("/")}: ${problem}` : problem);
+  }
+}
+
+export const ACTIONS = [
+  "request",
+  "list",
+  "catalog",
+  "callTool",
+  "peek",
+  "abort",
+  "notify",
+  "listener",
+  "credential",
+  "rotate",
+  "clear",
+  "invalidate",
+  "reload",
+  "store",
+  "advance",
+  "shiftWall",
+] as const satisfies readonly (keyof Step)[];
+
+export const ANSWERS = ["reply", "pages", "fail"] as const satisfies readonly (keyof Step)[];
+
+/** The fields that mean something only beside one of some others. */
+const COMPANIONS: Partial<Record<keyof Step, readonly (keyof Step)[]>> = {
+  as: ["request", "list", "catalog", "callTool", "peek"],
+  params: ["request", "list", "catalog", "notify"],
+  mode: ["request", "list", "catalog"],
+  callTool: ["plan"],
+  plan: ["callTool"],
+  perTool: ["callTool"],
+  repeat: ["notify"],
+  to: ["reply", "fail"],
+};
+
+/** About three years, which keeps a clock that is set back well above zero. */
+const LONGEST_MOVE = 1e11;
+
+function schema(): Schema {
+  const any: Schema = {};
+  const text: Schema = { type: "string", minLength: 1 };
+  const yes: Schema = { const: true };
+  const flag: Schema = { type: "boolean" };
+  const anyOf = (names: readonly string[]) => Object.fromEntries(names.map((name) => [name, any]));
+  const whole = (minimum: number, maximum?: number): Schema => ({
+    type: "integer",
+    minimum,
+    maximum,
+  });
+  const only = (properties: Record<string, Schema>, required: string[] = []): Schema => ({
+    type: "object",
+    properties,
+    required,
+    propertyNames: { enum: Object.keys(properties) },
+  });
+  const countOrList: Schema = { type: ["integer", "array"] };
+  const expected = only({
+    sent: countOrList,
+    cancelled: countOrList,
+    decisions: countOrList,
+    receipts: countOrList,
+    ended: countOrList,
+    result: any,
+    error: { type: ["integer", "string"] },
+    state: { enum: ["empty", "fetching", "fresh", "stale", "invalidated"] },
+    stats: { type: "object" },
+  });
+  const step = only({
+    request: text,
+    list: text,
+    catalog: yes,
+    callTool: { type: "object", properties: { name: { type: "string" } }, required: ["name"] },
+    peek: yes,
+    abort: text,
+    notify: text,
+    listener: { enum: ["requested", "acknowledged", "healthy", "dropped", "retrying"] },
+    credential: { type: ["string", "null"] },
+    rotate: { type: ["string", "null"], minLength: 1 },
+    clear: only({ namespace: text, partition: text }),
+    invalidate: only({ namespace: text, method: text, uri: text }, ["namespace"]),
+    reload: yes,
+    store: { enum: ["up", "down"] },
+    advance: whole(0, LONGEST_MOVE),
+    shiftWall: whole(-LONGEST_MOVE, LONGEST_MOVE),
+    by: text,
+    as: text,
+    params: { type: "object" },
+    mode: { enum: ["use", "refresh", "bypass"] },
+    plan: text,
+    perTool: flag,
+    repeat: whole(1, 10_000),
+    reply: any,
+    pages: { type: "array", minItems: 1 },
+    fail: { type: ["integer", "string"] },
+    to: whole(1),
+    expect: { ...expected, type: ["string", "object"] },
+    note: any,
+  } satisfies Record<keyof Step, Schema>);
+  const sizes = ["maxTtlMs", "maxBytes", "maxPartitions", "limits"];
+  const waits = ["recheckMs", "storeTimeoutMs", "takeoverMs"];
+  return only(
+    {
+      name: text,
+      note: any,
+      options: only({ store: flag, receipts: flag, ...anyOf([...sizes, ...waits, "salt"]) }),
+      endpoints: {
+        type: "object",
+        minProperties: 1,
+        // JavaScript would move a name that is a number to the front, and so change the default.
+        propertyNames: { pattern: "^\\D" },
+        additionalProperties: only({
+          ...anyOf(ENDPOINT_SETTINGS),
+          cache: text,
+          credential: { type: ["string", "null"] },
+        }),
+      },
+      steps: { type: "array", items: step },
+    },
+    ["steps"],
+  );
+}
+
+function checkShape(value: unknown, root: Path): asserts value is Script {
+  const { errors } = validate(value, schema(), { draft: "2020-12" });
+  // Errors run from the root down to each cause, so the first that has no child is a cause.
+  const cause = errors.find(
+    (error, index) => !errors[index + 1]?.keywordLocation.startsWith(`${error.keywordLocation}/`),
+  );
+  if (!cause) return;
+  const keys = cause.instanceLocation.split("/").slice(1);
+  const path = keys.map((key) =>
+    /^\d+$/.test(key) ? Number(key) : decodeURI(key).replaceAll("~1", "/").replaceAll("~0", "~"),
+  );
+  const problem = cause.keywordLocation.endsWith("/propertyNames/enum")
+    ? cause.error.replace("Instance does not match any of", "This field is not one of")
+    : cause.error.replace(/^Instance\b/, "This value's").replace(/^This value's does/, "This does");
+  throw new ScriptError([...root, ...path], problem);
+}
+
+/** Checks the rules that span fields and steps. `calls` holds the earlier named steps. */
+function checkStep(step: Step, path: Path, script: Script, calls: Map<string, Step>): void {
+  const require = (field: string | undefined, valid: boolean, problem: string): void => {
+    if (!valid) throw new ScriptError(field ? [...path, field] : path, problem);
+  };
+  for (const group of [ACTIONS, ANSWERS]) {
+    const [first, second] = group.filter((field) => field in step);
+    require(second, !second, `"${first}" and "${second}" each need a step of their own.`);
+  }
+  for (const [field, others] of Object.entries(COMPANIONS)) {
+    const valid = !(field in step) || others.some((other) => other in step);
+    require(field, valid, `"${field}" needs "${others.join('" or "')}" in the same step.`);
+  }
+  const { by, as, abort, plan, store } = step;
+  const endpoints = Object.keys(endpointsOf(script));
+  require("by", !by || endpoints.includes(by), `The endpoints are: ${endpoints.join(", ")}.`);
+  require("abort", !abort || calls.has(abort), 'No earlier step has this name as its "as".');
+  const planned = !plan || calls.get(plan)?.catalog === true;
+  require("plan", planned, 'No earlier "catalog" step has this name as its "as".');
+  require("store", !store || !!script.options?.store, 'This needs "store": true in "options".');
+  require("as", !as || !calls.has(as), "An earlier call has this name already.");
+  if (as) calls.set(as, step);
+}
+
+export function endpointsOf(script: Script): NonNullable<Script["endpoints"]> {
+  return script.endpoints ?? { main: {} };
+}
+
+function parse(source: unknown): unknown {
+  try {
+    // An object goes through text too, so that it holds nothing that a file could not.
+    return JSON.parse(
+      typeof source === "string" ? source.replace(/^\uFEFF/, "") : JSON.stringify(source),
+    );
+  } catch (error) {
+    throw new ScriptError([], `The script is not JSON: ${(error as Error).message}`);
+  }
+}
+
+/** The scripts in `source`, each with its place. Throws at the first mistake. */
+export function readScripts(source: unknown): { script: Script; root: Path }[] {
+  const value = parse(source);
+  const several = Array.isArray(value);
+  if (several && value.length === 0) throw new ScriptError([], "The array holds no script.");
+  return (several ? value : [value]).map((script: unknown, index) => {
+    const root = several ? [index] : [];
+    checkShape(script, root);
+    const calls = new Map<string, Step>();
+    for (const [at, step] of script.steps.entries())
+      checkStep(step, [...root, "steps", at], script, calls);
+    return { script, root };
+  });
+}
