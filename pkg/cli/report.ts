@@ -1,0 +1,130 @@
+/** What `inspect` reports, as data and as text. A server's text is quoted as it comes in. */
+import { explainReason } from "../reasons.js";
+import type { Receipt } from "../types.js";
+import { type Finding, type Samples, type Stability, stabilityOf } from "./findings.js";
+import { count, type Quote } from "./output.js";
+
+interface About {
+  readonly method: string;
+  readonly uri?: string | undefined;
+}
+
+/** A page's hints. Anything but a number or a word is given as its JSON text. */
+interface Hints {
+  readonly ttlMs: number | string | undefined;
+  readonly cacheScope: number | string | undefined;
+}
+
+type Verdict = Pick<Receipt, "disposition" | "reason" | "scope" | "ttlMs">;
+
+type Row =
+  | { readonly status: "unsupported" }
+  | { readonly status: "nothing-to-read" }
+  | { readonly status: "failed"; readonly error: string }
+  | {
+      readonly status: "ok";
+      /** Each different pair, in the order of the pages. */
+      readonly hints: Hints[];
+      readonly pages: number;
+      readonly items: number | undefined;
+      readonly bytes: number;
+      readonly timeMs: number;
+      readonly digest: string | undefined;
+      readonly stability: Stability | undefined;
+      readonly cache: Verdict & { readonly explanation: string };
+    };
+
+export interface Report {
+  readonly server: Readonly<Record<"name" | "version" | "protocolVersion", string>>;
+  readonly compared: boolean;
+  readonly results: (About & Row)[];
+  readonly unreadResources: number;
+  readonly findings: (About & Finding)[];
+}
+
+function explain({ disposition, reason, scope, ttlMs = 0 }: Verdict): string {
+  if (disposition !== "stored") return `Not reused. ${explainReason(reason)}`;
+  const who =
+    scope === "public"
+      ? "by the same user, and by other users where sharePublic is on"
+      : "by the same user and credential only";
+  return `Reused for ${ttlMs / 1000} s, ${who}.`;
+}
+
+function hintsOf(page: Record<string, unknown>, quote: Quote): Hints {
+  const show = (value: unknown) =>
+    value === undefined || typeof value === "number" ? value : quote(JSON.stringify(value));
+  const { ttlMs, cacheScope } = page;
+  const isDefined = cacheScope === "public" || cacheScope === "private";
+  return { ttlMs: show(ttlMs), cacheScope: isDefined ? cacheScope : show(cacheScope) };
+}
+
+export function rowOf(samples: Samples, quote: Quote): Row {
+  if (!samples.first) return { status: "unsupported" };
+  const { error, pages, items, digest, timeMs, receipt } = samples.first;
+  if (error) return { status: "failed", error: error.message };
+  const { disposition, reason, scope, ttlMs } = receipt;
+  const hints = pages.map((page) => hintsOf(page, quote));
+  return {
+    status: "ok",
+    hints: [...new Map(hints.map((pair) => [JSON.stringify(pair), pair])).values()],
+    pages: pages.length,
+    items: items?.length,
+    bytes: pages.reduce((sum, page) => sum + Buffer.byteLength(JSON.stringify(page)), 0),
+    timeMs: Math.round(timeMs * 10) / 10,
+    digest,
+    stability: stabilityOf(samples),
+    cache: { disposition, reason, scope, ttlMs, explanation: explain(receipt) },
+  };
+}
+
+const STABILITY: Record<Stability, string> = {
+  stable: "the same, in the same order",
+  reordered: "the same items, in a different order",
+  changed: "different",
+};
+
+function factsOf(row: Row): [string, string | undefined][] {
+  if (row.status === "unsupported") return [["status", "not offered by this server"]];
+  if (row.status === "nothing-to-read") return [["status", "no resource is listed"]];
+  if (row.status === "failed") return [["failed", row.error]];
+  const hints = row.hints.map(
+    ({ ttlMs = "none", cacheScope = "none" }) => `ttlMs ${ttlMs}, cacheScope ${cacheScope}`,
+  );
+  const list =
+    row.items === undefined ? "" : `${count(row.items, "item")}, ${count(row.pages, "page")}, `;
+  return [
+    ["hints", hints.join("; ")],
+    ["size", `${list}${count(row.bytes, "byte")} in ${row.timeMs} ms`],
+    ["digest", row.digest],
+    ["again", row.stability && STABILITY[row.stability]],
+    ["cache", row.cache.explanation],
+  ];
+}
+
+export function linesOf({
+  server,
+  compared,
+  results,
+  unreadResources,
+  findings,
+}: Report): string[] {
+  const title = ({ method, uri }: About) => (uri ? `${method} ${uri}` : method);
+  const lines = [`${server.name} ${server.version}, protocol ${server.protocolVersion}`, ""];
+  for (const row of results) {
+    const facts = factsOf(row).filter(([, value]) => value);
+    lines.push(title(row), ...facts.map(([name, value]) => `  ${name.padEnd(7)} ${value}`), "");
+  }
+  if (unreadResources > 0)
+    lines.push(
+      `${count(unreadResources, "more resource")} not read. Name one with --resource.`,
+      "",
+    );
+  const between = compared ? ", with two callers compared" : "";
+  lines.push(
+    `${findings.length === 0 ? "No findings" : count(findings.length, "finding")}${between}.`,
+  );
+  for (const finding of findings)
+    lines.push(`  ${finding.code}: ${title(finding)}`, `    ${finding.message}`);
+  return lines;
+}
