@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { readJson, root } from "../lib/paths.js";
 import { Failure } from "../lib/process.js";
@@ -31,10 +31,7 @@ function library({ exports, imports, dependencies, devDependencies }) {
   const packages = Object.keys({ ...dependencies, ...devDependencies });
   const leftToHost = ["#wasm", "../core.wasm", "cloudflare:*"];
   return bundle({
-    entryPoints: targets
-      .filter((file) => file.endsWith(".js"))
-      .map(sourceOf)
-      .filter(exists),
+    entryPoints: targets.filter((file) => file.endsWith(".js")).map(sourceOf),
     outbase: "pkg",
     outdir: "dist",
     splitting: true,
@@ -46,7 +43,6 @@ function library({ exports, imports, dependencies, devDependencies }) {
 
 /** The main entry with no imports at all, for a page that has no bundler. */
 function standalone() {
-  if (!exists("pkg/index.ts")) return [];
   return bundle({
     entryPoints: ["pkg/index.ts"],
     outfile: "dist/standalone.js",
@@ -60,7 +56,6 @@ function standalone() {
  * @param {{ bin: { "mcp-cache": string } }} manifest
  */
 async function command({ bin: { "mcp-cache": file } }) {
-  if (!exists(sourceOf(file))) return [];
   const inputs = await bundle({
     entryPoints: [sourceOf(file)],
     outfile: file,
@@ -96,9 +91,4 @@ async function bundle(options) {
 /** @param {string} built a JavaScript file in `dist/` */
 function sourceOf(built) {
   return built.replace(/^(\.\/)?dist\//, "pkg/").replace(/\.js$/, ".ts");
-}
-
-/** @param {string} file */
-function exists(file) {
-  return existsSync(join(root, file));
 }

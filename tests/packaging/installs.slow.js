@@ -7,7 +7,7 @@ import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { Miniflare } from "miniflare";
-import { root } from "../../scripts/lib/paths.js";
+import { readJson, root } from "../../scripts/lib/paths.js";
 import { launchBrowser, pageWith, serve } from "../support/browser.js";
 import { COMPATIBILITY_DATE } from "../support/workerd.js";
 import { EXPECTED, outcomeOf, Project } from "./project.js";
@@ -94,4 +94,10 @@ test("an install from git, of the last commit", async (t) => {
   t.after(() => fresh.remove());
   await fresh.install(`git+${pathToFileURL(root).href.replace(/\/$/, "")}`);
   assert.deepEqual(await fresh.node("main.js"), EXPECTED);
+});
+
+test("the SDK entry, on the project's own copy of the optional peer", async () => {
+  const peer = "@modelcontextprotocol/client";
+  await project.install(`${peer}@${readJson(`node_modules/${peer}/package.json`).version}`);
+  assert.deepEqual(await project.node("main-sdk.js"), { isClient: true, state: "empty" });
 });
