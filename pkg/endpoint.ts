@@ -3,7 +3,6 @@ import { written } from "./driver/driver.js";
 import type { Lookup } from "./driver/lookup.js";
 import { CATALOG, type Port } from "./driver/port.js";
 import { Subscription } from "./driver/subscription.js";
-import { copy } from "./driver/tree.js";
 import { requireOption } from "./errors.js";
 import { isObject, nameText } from "./options.js";
 import type {
@@ -86,8 +85,8 @@ export class Endpoint {
   ): Promise<List<Frozen<ListItems[M][]>>>;
   async list(method: ListMethod, options?: ListOptions): Promise<List<unknown>> {
     const found = this.#port.lookup(lookupOf(method, "list", options?.params, options));
-    const list = (found instanceof Promise ? await found : found).body.list();
-    return options?.copy ? { ...list, items: copy(list.items) } : list;
+    const { body } = found instanceof Promise ? await found : found;
+    return options?.copy ? { ...body.list(), items: body.copyItems() } : body.list();
   }
 
   /** Every tool, with the digest to plan against. */
@@ -95,8 +94,8 @@ export class Endpoint {
   catalog(options?: ListOptions): Promise<Catalog>;
   async catalog(options?: ListOptions): Promise<Catalog<unknown>> {
     const found = this.#port.lookup(lookupOf(CATALOG.method, "list", options?.params, options));
-    const catalog = (found instanceof Promise ? await found : found).body.catalog();
-    return options?.copy ? { ...catalog, tools: copy(catalog.tools) } : catalog;
+    const { body } = found instanceof Promise ? await found : found;
+    return options?.copy ? { ...body.catalog(), tools: body.copyItems() } : body.catalog();
   }
 
   /** Calls a tool, if the catalog is still the planned one and the arguments fit its schema. */

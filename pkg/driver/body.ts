@@ -1,6 +1,7 @@
 import type { Catalog, Frozen, List, Tool } from "../types.js";
 import { type Effect, type Reason, type Shape, toolDigests } from "../wasm/generated/core.js";
 import { Unshared, WireResult } from "./lookup.js";
+import { Tape } from "./tape.js";
 import { capture, copy, freeze, OVER_BUDGET, type Tree } from "./tree.js";
 
 const encoder = /* @__PURE__ */ new TextEncoder();
@@ -19,6 +20,8 @@ export class Body {
   ttlAt: readonly [number, number] | undefined;
   #tree: unknown;
   #bytes: Uint8Array | undefined;
+  #copied = false;
+  #tape: Tape | undefined;
   #restated: Tree | undefined;
   #assembly: Assemble | undefined;
   #list: List<readonly unknown[]> | undefined;
@@ -53,6 +56,7 @@ export class Body {
     }
     try {
       const tree = capture(value, maxBytes);
+      if (typeof tree !== "object" || tree === null) return refuse("malformed-result");
       const text = encoder.encode(JSON.stringify(value));
       if (text.length > maxBytes) return refuse("too-large");
       return { body: Body.of(shape === "wire" ? { bytes: text } : { tree }), text };
@@ -125,7 +129,16 @@ export class Body {
   /** A copy of the result that the caller owns. */
   copy(): unknown {
     const tree = this.tree();
-    return this.untouched || typeof tree !== "object" || tree === null ? tree : copy(tree);
+    if (this.untouched) return tree;
+    // A tape pays only for a body that is copied again.
+    if (this.#copied) this.#tape ??= new Tape(tree);
+    this.#copied = true;
+    return this.#tape ? this.#tape.copy() : copy(tree as Tree);
+  }
+
+  /** A copy of a list's items that the caller owns. */
+  copyItems(): unknown[] {
+    return (this.copy() as Tree)[(this.#assembly as Assemble).field] as unknown[];
   }
 }
 

@@ -5,8 +5,16 @@ export type Tree = Record<string, unknown>;
 /** Thrown by `capture` for a value whose JSON must be over the budget. */
 export const OVER_BUDGET: unique symbol = /* @__PURE__ */ Symbol("over budget");
 
-function define(tree: Tree, key: string, value: unknown): void {
-  Object.defineProperty(tree, key, { value, enumerable: true, writable: true, configurable: true });
+/** Plain assignment would take `__proto__` for the prototype. */
+export function setMember(tree: Tree, key: string, value: unknown): void {
+  if (key !== "__proto__") tree[key] = value;
+  else
+    Object.defineProperty(tree, key, {
+      value,
+      enumerable: true,
+      writable: true,
+      configurable: true,
+    });
 }
 
 /** A copy of a JSON tree that the caller owns. */
@@ -21,10 +29,8 @@ export function copy(value: object): unknown {
   }
   const tree: Tree = {};
   for (const key in value) {
-    let member = (value as Tree)[key];
-    if (typeof member === "object" && member !== null) member = copy(member);
-    if (key === "__proto__") define(tree, key, member);
-    else tree[key] = member;
+    const member = (value as Tree)[key];
+    setMember(tree, key, typeof member === "object" && member !== null ? copy(member) : member);
   }
   return tree;
 }

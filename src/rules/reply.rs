@@ -27,7 +27,8 @@ pub struct Reply<'a> {
     pub scope: Scope,
     /// The `nextCursor` token, unless it is missing or `null`.
     pub next_cursor: Option<&'a [u8]>,
-    /// About how many bytes the result takes as a JavaScript object.
+    /// About how many bytes the result takes as a JavaScript object, with the flat form that
+    /// copies are made from.
     pub tree_bytes: usize,
 }
 
@@ -59,8 +60,8 @@ impl<'a> Reply<'a> {
             scope: scope.map_or(Scope::Private, read_scope),
             next_cursor: next_cursor.filter(|value| *value != b"null"),
             tree_bytes: (text.len() / 2 * width)
-                .saturating_add(reader.containers.saturating_mul(64))
-                .saturating_add(reader.scalars.saturating_mul(12)),
+                .saturating_add(reader.containers.saturating_mul(80))
+                .saturating_add(reader.scalars.saturating_mul(28)),
         })
     }
 
