@@ -3,7 +3,7 @@ import { contextText, nameText } from "../options.js";
 import type { Credential, EndpointOptions, ReadCredential, Send } from "../types.js";
 import { Handle } from "../wasm/generated/core.js";
 import type { Identified } from "./call.js";
-import type { Route } from "./lookup.js";
+import type { Lookup, Route } from "./lookup.js";
 import { abortable, isThenable } from "./promises.js";
 
 /** Who is asking through one endpoint, and how. It keeps the core's handle told. */
@@ -11,7 +11,7 @@ export class Asker {
   readonly handle: Handle;
   send: Send;
   credential: ReadCredential | undefined;
-  context: () => string;
+  context: (method: string) => string;
   /** What the endpoint's own `credential` resolved to last, if it is asynchronous. */
   awaited: { readonly credential: Credential } | undefined;
   #partition: string | undefined;
@@ -48,8 +48,8 @@ export class Asker {
   }
 
   /** Pairs a credential with the route's context as it is now. */
-  identity(credential: Credential, route: Route): Identified {
-    const context = (route.context ?? this.context)();
+  identity(credential: Credential, route: Lookup): Identified {
+    const context = (route.context ?? this.context)(route.method);
     const identified = (): void => this.tell(credential, context);
     // A wrong credential must fail here, in the reader's hands.
     identified();
@@ -64,7 +64,7 @@ export class Asker {
   }
 
   /** Reads the route's credential and context. */
-  read(route: Route): Identified | Promise<Identified> {
+  read(route: Lookup): Identified | Promise<Identified> {
     const credential = this.credentialOf(route);
     if (!isThenable(credential)) return this.identity(credential, route);
     return this.once(credential, route, undefined, (value) => this.identity(value, route));

@@ -53,10 +53,13 @@ export class Driver {
     );
     if (!shared) return;
     this.tabs = new Tabs(store, clock, {
-      heard: (keys, written) => this.step((core) => core.heard(keys, written)),
+      heard: (keys, written) => {
+        this.step((core) => core.heard(keys, written));
+        this.observers.recheck(keys ?? []);
+      },
       resumed: () => {
         this.step((core) => core.resumed());
-        for (const watcher of this.observers.watchers) watcher.recheck();
+        this.observers.recheck();
       },
     });
   }

@@ -21,7 +21,7 @@ export interface Route {
   readonly send?: Send | undefined;
   readonly credential?: ReadCredential | undefined;
   /** The whole context as JSON text. Like the credential, it is read again after a reply. */
-  readonly context?: (() => string) | undefined;
+  readonly context?: ((method: string) => string) | undefined;
 }
 
 export interface Lookup extends Route {

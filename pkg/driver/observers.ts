@@ -13,8 +13,8 @@ export function guarded(callback: () => void): void {
 export interface Watcher {
   /** Tells the subscribers if the catalog or its state has changed. */
   check(): void;
-  /** Asks the store what has happened. */
-  recheck(): void;
+  /** Asks the store what has happened, unless `keys` are news of something else. */
+  recheck(keys?: unknown): void;
 }
 
 /** Those who hear of what the engine did, once a step and all that it set off are over. */
@@ -26,6 +26,10 @@ export class Observers {
 
   queue(receipt: Receipt): void {
     this.#receipts.push(receipt);
+  }
+
+  recheck(keys?: unknown): void {
+    for (const watcher of this.watchers) guarded(() => watcher.recheck(keys));
   }
 
   tell(): void {

@@ -60,7 +60,7 @@ export class Port {
       const { asker } = this;
       const { core, clock, bodies } = this.driver;
       const shape = this.driver.shapes.get(lookup.shape) as number;
-      asker.tell(credential, (lookup.context ?? asker.context)());
+      asker.tell(credential, (lookup.context ?? asker.context)(lookup.method));
       const body =
         params === ""
           ? core.hit(asker.handle, method, shape, clock.wall(), clock.steady())
@@ -120,7 +120,8 @@ export class Port {
       : fence(credential);
   }
 
-  async peek(): Promise<PeekedCatalog | undefined> {
+  /** With `anew`, it reads the store whatever memory holds. */
+  async peek(anew = false): Promise<PeekedCatalog | undefined> {
     const { driver, asker } = this;
     const read = asker.read(CATALOG);
     const exchange = new Exchange(
@@ -130,7 +131,7 @@ export class Port {
       "",
       read instanceof Promise ? await read : read,
     );
-    return driver.begin((core, call) => core.peek(call, asker.handle), exchange);
+    return driver.begin((core, call) => core.peek(call, asker.handle, anew), exchange);
   }
 
   /** Reports a JSON-RPC error to a request that did not go through this port. */

@@ -36,8 +36,11 @@ export class Subscription implements Watcher {
     for (const { subscriber } of [...this.#subscribers]) guarded(() => subscriber(state));
   }
 
-  recheck(): void {
-    this.port.peek().catch(() => {});
+  recheck(keys?: unknown): void {
+    const { driver, asker } = this.port;
+    if (keys !== undefined && !(this.#identify() && driver.core.namesCatalog(asker.handle, keys)))
+      return;
+    this.port.peek(true).catch(() => {});
   }
 
   #look(): [CatalogState, Body | undefined] {

@@ -44,7 +44,7 @@ pub struct TokenRow {
 /// What one tab tells the others. It is a hint: the store is the authority.
 #[derive(Clone, Debug, Serialize, Tsify)]
 pub struct News {
-    /// Keys of deleted tokens, and prefixes of erased owners.
+    /// Keys of deleted tokens, the prefix of an erased owner, or the key of a new catalog's record.
     pub keys: Vec<String>,
     /// Whether the store has followed. If not, each hearer tries too.
     pub written: bool,

@@ -29,7 +29,7 @@ pub enum Mode {
 pub enum Goal {
     /// Return it.
     Deliver,
-    /// Return the last one, fresh or not, and never fetch.
+    /// Return the last one, fresh or not, and never fetch. [`Mode::Refresh`] reads the store first.
     Peek,
     /// Check a tool call against it.
     Fence {

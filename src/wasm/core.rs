@@ -9,7 +9,7 @@ use wasm_bindgen::prelude::*;
 use super::convert::{strings, to_js, variant};
 use super::options::{read_options, read_settings};
 use crate::engine::{
-    Ask, BodyId, CallId, Endpoint, Engine, Event, Goal, RecordRead, StoreOutcome, TaskId,
+    Ask, BodyId, CallId, Endpoint, Engine, Event, Goal, Mode, RecordRead, StoreOutcome, TaskId,
 };
 use crate::rules::digest::Index;
 use crate::rules::key::{self, Shape};
@@ -203,8 +203,14 @@ impl Core {
         self.begin(call, endpoint, Ask::catalog(Goal::Fence { name, plan }))
     }
 
-    pub fn peek(&mut self, call: CallId, endpoint: &Handle) -> Effects {
-        self.begin(call, endpoint, Ask::catalog(Goal::Peek))
+    pub fn peek(&mut self, call: CallId, endpoint: &Handle, anew: bool) -> Effects {
+        let mode = if anew { Mode::Refresh } else { Mode::Use };
+        self.begin(call, endpoint, Ask { mode, ..Ask::catalog(Goal::Peek) })
+    }
+
+    #[wasm_bindgen(js_name = namesCatalog)]
+    pub fn names_catalog(&mut self, endpoint: &Handle, keys: &JsValue) -> bool {
+        self.engine.names_catalog(&endpoint.0, &strings(keys).unwrap_or_default())
     }
 
     pub fn aborted(&mut self, call: CallId) -> Effects {

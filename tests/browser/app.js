@@ -64,6 +64,7 @@ export const app = {
     return contents[0].text.length;
   },
 
+  refresh: () => app.endpoint.catalog({ mode: "refresh" }),
   notify: () => app.endpoint.notify({ method: "notifications/tools/list_changed" }),
   invalidate: () => app.cache.invalidate({ namespace: "test" }),
   clear: () => app.cache.clear(),

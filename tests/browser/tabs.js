@@ -40,6 +40,15 @@ export function tabTests(setUp) {
     });
   }
 
+  test("a catalog that one tab refreshes reaches the other's subscribers", async (t) => {
+    const { one, other } = await twoWarmTabs(t, NO_RECHECK);
+    const heard = () => other.page.evaluate(() => app.states.length);
+    const before = await heard();
+    await one.call("refresh");
+    await until(async () => (await heard()) > before);
+    assert.equal(await other.call("version"), "v2");
+  });
+
   test("tabs that miss together fetch once, and hold no lock afterwards", async (t) => {
     const { server, openTab } = await setUp(t);
     const tabs = [await openTab({ takeoverMs: 60_000 }), await openTab({ takeoverMs: 60_000 })];

@@ -21,7 +21,7 @@ const SHORTEST_SKIP: Millis = 1000.0;
 
 pub enum Chore {
     /// Writing a record. `lock` is the task whose lock other tabs wait on to read it.
-    Write { key: StoreKey, authority: Stamp, lock: Option<TaskId> },
+    Write { key: StoreKey, authority: Stamp, lock: Option<TaskId>, announce: bool },
     /// Reading whether the writer's partition was erased while the record was on its way.
     CheckOrphan { key: StoreKey, authority: Stamp },
     /// Deleting keys, or erasing one pattern.
@@ -75,11 +75,12 @@ impl Engine {
         };
         let record = flight.request.sealed(&key, side);
         // The record that a waiting tab will look for is written last, and keeps the lock till then.
-        let lock = (key == flight.request.record(side) && std::mem::take(&mut flight.locked))
-            .then_some(flight.task);
+        let is_last = key == flight.request.record(side);
+        let lock = (is_last && std::mem::take(&mut flight.locked)).then_some(flight.task);
+        let announce = is_last && flight.request.is_main_catalog();
         // Any deletion of the old record is overtaken.
         self.backlog.resolve(&key, self.sequence, true);
-        let task = self.start_chore(Chore::Write { key, authority, lock });
+        let task = self.start_chore(Chore::Write { key, authority, lock, announce });
         let timeout_ms = self.options.store_timeout;
         self.emit(Effect::Write {
             task,
@@ -179,11 +180,16 @@ impl Engine {
     fn finish_chore(&mut self, chore: Chore, reading: Option<Reading>) {
         let written = reading.is_some();
         match chore {
-            Chore::Write { key, authority, lock } => {
+            Chore::Write { key, authority, lock, announce } => {
                 self.effects.extend(lock.map(|task| Effect::Unlock { task }));
                 if !written {
                     // The record that it was to replace must not come back.
                     return self.forget(vec![key]);
+                }
+                if announce {
+                    self.emit(Effect::Broadcast {
+                        news: News { keys: vec![String::from(&*key)], written },
+                    });
                 }
                 let tokens = vec![String::from(&*authority.generation.key)];
                 let task = self.start_chore(Chore::CheckOrphan { key, authority });

@@ -164,6 +164,7 @@ impl Engine {
         let (mode, miss) = match (obstacle, ask.mode) {
             (Some(obstacle), _) => (Mode::Bypass, obstacle),
             (None, Mode::Bypass) => (Mode::Bypass, Reason::Bypass),
+            (None, Mode::Refresh) if ask.goal == Goal::Peek => (Mode::Use, Reason::Refresh),
             (None, Mode::Refresh) => (Mode::Refresh, Reason::Refresh),
             (None, Mode::Use) => (Mode::Use, Reason::Absent),
         };

@@ -20,11 +20,22 @@ impl Engine {
         endpoint: &Rc<Endpoint>,
     ) -> (CatalogState, Option<BodyId>) {
         self.set_time(now);
-        let Some(identity) = endpoint.identity() else { return (CatalogState::Empty, None) };
-        let (request, _) =
-            self.request(endpoint, identity, Method::Tools, &Ask::catalog(Goal::Peek));
+        let Some(request) = self.main_catalog(endpoint) else { return (CatalogState::Empty, None) };
         let last = self.last_catalog(&request);
         (self.state_of(&request, last.as_deref()), last.map(|entry| entry.body.id))
+    }
+
+    /// Whether another tab's news is that it has stored this endpoint's parameterless catalog.
+    pub fn names_catalog(&mut self, endpoint: &Rc<Endpoint>, keys: &[String]) -> bool {
+        let (Some(request), [key]) = (self.main_catalog(endpoint), keys) else { return false };
+        request.sides().iter().any(|&side| *request.record(side) == **key)
+    }
+
+    fn main_catalog(&mut self, endpoint: &Rc<Endpoint>) -> Option<Request> {
+        Some(
+            self.request(endpoint, endpoint.identity()?, Method::Tools, &Ask::catalog(Goal::Peek))
+                .0,
+        )
     }
 
     fn state_of(&self, request: &Request, last: Option<&Entry>) -> CatalogState {
@@ -86,6 +97,9 @@ impl Engine {
 
     /// Ends a peek, unless the store must be asked first.
     pub(super) fn peek_memory(&mut self, call: &mut Call) -> bool {
+        if self.options.store && call.miss == Reason::Refresh {
+            return false;
+        }
         let last = self.last_catalog(&call.request);
         let vouched = |entry: &Rc<Entry>| {
             self.is_vouched(entry.confirmed.get(), call.arrived, self.options.recheck)

@@ -194,6 +194,10 @@ impl Engine {
     }
 
     pub(in crate::engine) fn heard(&mut self, keys: &[String], written: bool) {
+        // A new record ends nothing. It only matters to subscribers, who peek.
+        if keys.first().is_none_or(|key| Pattern::is_record(key)) {
+            return;
+        }
         let keys: Vec<StoreKey> = keys.iter().map(|key| Rc::from(key.as_str())).collect();
         match keys.first().filter(|key| Backlog::is_erasure(key)).map(|key| Pattern::parse(key)) {
             Some(pattern) => {
