@@ -6,24 +6,32 @@ import { Failure } from "../lib/process.js";
 
 const KB = 1024;
 
-/** Holds what a browser downloads to its budget. */
-export async function checkSize() {
+/** What a browser downloads: each gzipped size beside its target, in KB. */
+export async function downloads() {
   // Not imported at the top: on a fresh clone, set-up has yet to install esbuild.
   const { bundle } = await import("../../tests/support/bundle.js");
   const source = 'export { McpCache, indexedDbStore } from "mcp-cache";';
-  const downloads = [
-    { name: "core.wasm", budget: 80, content: readFileSync(join(root, "dist/core.wasm")) },
+  /** @param {string | Buffer} content */
+  const gzipped = (content) => gzipSync(content, { level: 9 }).length / KB;
+  return [
+    {
+      name: "core.wasm",
+      kilobytes: gzipped(readFileSync(join(root, "dist/core.wasm"))),
+      target: 80,
+    },
     {
       name: "McpCache and indexedDbStore, minified, with the wasm inlined",
-      budget: 140,
-      content: await bundle({ source }, { minify: true }),
+      kilobytes: gzipped(await bundle({ source }, { minify: true })),
+      target: 140,
     },
   ];
+}
+
+export async function checkSize() {
   const over = [];
-  for (const { name, budget, content } of downloads) {
-    const size = gzipSync(content, { level: 9 }).length / KB;
-    console.log(`${name}: ${size.toFixed(1)} of ${budget} KB gzipped (1 KB is ${KB} bytes)`);
-    if (size > budget) over.push(name);
+  for (const { name, kilobytes, target } of await downloads()) {
+    console.log(`${name}: ${kilobytes.toFixed(1)} of ${target} KB gzipped (1 KB is ${KB} bytes)`);
+    if (kilobytes > target) over.push(name);
   }
   if (over.length > 0) throw new Failure(`Over the size budget: ${over.join("; ")}`);
 }

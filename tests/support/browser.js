@@ -47,6 +47,7 @@ export function pageWith(script) {
  * @param {{ headers?: Record<string, string> }} [options] `headers` go on every response
  */
 export async function serve(routes, { headers = {} } = {}) {
+  /** @type {Map<string, (typeof routes)[string]>} */
   const table = new Map(Object.entries({ "/": "<!doctype html>", ...routes }));
   const server = createServer((request, response) => {
     const { pathname } = new URL(request.url ?? "/", "http://localhost");
