@@ -196,7 +196,7 @@ impl Engine {
         Some(Turn { key, group, flight })
     }
 
-    /// Puts a flight back to wait for `effect`.
+    /// Puts a flight back to wait for `effect`, unless a change of identity has left it no caller.
     #[inline(never)]
     pub(super) fn suspend(
         &mut self,
@@ -204,6 +204,9 @@ impl Engine {
         phase: Phase,
         effect: Effect,
     ) {
+        if group.sponsor(&flight).is_none() {
+            return self.land(Turn { key, group, flight }, Vec::new());
+        }
         flight.phase = phase;
         group.flights.push(flight);
         self.put_group(key, group);
