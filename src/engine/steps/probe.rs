@@ -63,6 +63,10 @@ impl Engine {
     /// Makes the store agree with this cache's invalidations, then reads it.
     pub(super) fn prepare(&mut self, mut turn: Turn) {
         if !self.may_ask_store(&turn.flight) {
+            // An erasure that failed keeps lookups off the store, so none of theirs would revive it.
+            if !self.is_store_skipped() {
+                self.retry_debts();
+            }
             return self.go_without_store(turn);
         }
         turn.flight.stamped = self.mark().sequence;
