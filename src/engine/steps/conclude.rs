@@ -83,6 +83,7 @@ impl Engine {
         let (entry, refusal) = self.publish(&mut turn, entry, taint);
         let mut again = Vec::new();
         for mut call in turn.take_served() {
+            call.follow(turn.flight.drifted.as_ref());
             if !self.is_vouched(entry.confirmed.get(), call.arrived, self.recheck_for(&call)) {
                 again.push(call);
                 continue;
@@ -101,7 +102,6 @@ impl Engine {
                 Some(_) if entry.lifetime.refusal.is_some() => None,
                 _ => Some(entry.left_for(&call.request.endpoint, self.now).unwrap_or(0.0)),
             };
-            call.follow(flight.drifted.as_ref());
             let answer = Answer {
                 body: entry.body.id,
                 entry: Some(Rc::clone(&entry)),
