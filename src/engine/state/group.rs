@@ -186,6 +186,17 @@ impl Group {
         served.clone().find(|call| call.id == flight.leader).or_else(|| served.next())
     }
 
+    /// Counts the store calls still under way against their sponsors, who may be about to move on.
+    pub fn charge_sponsors(&mut self, real: Millis) {
+        for flight in &self.flights {
+            let is_asking = !matches!(flight.phase, Phase::Fetching | Phase::Locking);
+            let sponsor = self.sponsor(flight).filter(|_| is_asking).map(|call| call.id);
+            if let Some(call) = self.calls.iter_mut().find(|call| Some(call.id) == sponsor) {
+                call.patience = call.patience.min(flight.patience - (real - flight.asked.1));
+            }
+        }
+    }
+
     /// Takes out the calls that `wanted` selects, in order.
     #[inline(never)]
     pub fn take_calls(&mut self, wanted: &mut dyn FnMut(&Call) -> bool) -> Vec<Call> {

@@ -52,11 +52,12 @@ impl Engine {
     }
 
     pub(in crate::engine) fn lose_patience(&mut self, id: CallId, progress: u32) {
-        let Some((key, group)) = self.take_group_of(id) else { return };
+        let Some((key, mut group)) = self.take_group_of(id) else { return };
         let leads = group.flights.iter().any(|flight| flight.leader == id);
         match group.calls.iter().find(|call| call.id == id && call.held.is_none() && !leads) {
             Some(call) if group.progress == progress => {
                 self.report_call(call, Disposition::Restarted, Reason::Takeover, None);
+                group.charge_sponsors(self.real);
                 return self.launch(id, key, group);
             }
             Some(_) => self.wait(id, &group),
@@ -121,10 +122,7 @@ impl Engine {
     }
 
     /// Ends a flight, and starts over with the calls in `again`.
-    pub(super) fn land(&mut self, Turn { key, group, flight }: Turn, mut again: Vec<Call>) {
-        for call in &mut again {
-            call.patience = call.patience.min(flight.patience);
-        }
+    pub(super) fn land(&mut self, Turn { key, group, flight }: Turn, again: Vec<Call>) {
         self.retire(&flight);
         self.regroup(key, group, again, true);
     }
@@ -192,7 +190,11 @@ impl Engine {
         let position =
             self.groups.get(&key)?.flights.iter().position(|flight| flight.task == task)?;
         let mut group = self.take_group(&key);
-        let flight = group.flights.remove(position);
+        let mut flight = group.flights.remove(position);
+        group.charge_sponsors(self.real);
+        if let Some(sponsor) = group.sponsor(&flight) {
+            flight.patience = flight.patience.min(sponsor.patience);
+        }
         Some(Turn { key, group, flight })
     }
 

@@ -114,6 +114,12 @@ impl Engine {
     pub(super) fn flight_heard_store(&mut self, mut turn: Turn, reading: Option<Reading>) {
         let flight = &mut turn.flight;
         flight.patience -= self.real - flight.asked.1;
+        // Whoever waits on has spent this time too, and takes what is left to any later flight.
+        for call in &mut turn.group.calls {
+            if flight.serves(call) {
+                call.patience = call.patience.min(flight.patience);
+            }
+        }
         match (std::mem::replace(&mut flight.phase, Phase::Repaying), reading) {
             (Phase::Confirming(candidate), reading) => self.confirmed(turn, *candidate, reading),
             (_, None) => self.go_without_store(turn),
