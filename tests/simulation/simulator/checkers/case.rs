@@ -1,0 +1,149 @@
+//! One body reaching one caller, with the facts that several checkers ask about.
+
+use mcp_cache::rules::options::{Options, Settings};
+use mcp_cache::rules::protocol::{Method, Scope};
+use mcp_cache::rules::reason::Disposition;
+
+use super::Verdict;
+use crate::simulator::history::{
+    Body, Call, History, Lookup, Moment, Question, Reply, Request, Serving, Signal, Target, Tick,
+    Ttl, URIS, Use, Who,
+};
+
+pub struct Case<'a> {
+    pub history: &'a History,
+    pub serving: &'a Serving,
+    pub call: &'a Call,
+    pub lookup: &'a Lookup,
+    pub body: &'a Body,
+    /// The request for its first page.
+    pub request: &'a Request,
+    pub options: &'a Options,
+    /// Of the caller's port.
+    pub settings: &'a Settings,
+}
+
+/// Judges every serving.
+pub fn each(history: &History, judge: impl Fn(&Case) -> Verdict) -> Verdict {
+    history.servings.iter().try_for_each(|serving| {
+        let (call, body) = (&history.calls[serving.call], &history.bodies[serving.body]);
+        let lookup = call.lookup.as_ref().expect("only lookups are served");
+        let case = Case {
+            history,
+            serving,
+            call,
+            lookup,
+            body,
+            request: &history.replies[body.pages[0]].request,
+            options: &history.tabs[call.tab].options,
+            settings: &history.ports[lookup.port],
+        };
+        judge(&case).map_err(|fault| {
+            let Serving { call, body, at, .. } = serving;
+            format!("call {call} got body {body} at {}, but {fault}", at.steady)
+        })
+    })
+}
+
+impl<'a> Case<'a> {
+    pub fn pages(&self) -> impl Iterator<Item = &'a Reply> + Clone + use<'a> {
+        let replies = &self.history.replies;
+        self.body.pages.iter().map(|&page| &replies[page])
+    }
+
+    pub fn first_page(&self) -> &'a Reply {
+        &self.history.replies[self.body.pages[0]]
+    }
+
+    /// Whether the caller waited for this very fetch, and is not reusing its result.
+    pub fn awaited(&self) -> bool {
+        let reuses = matches!(
+            self.serving.how,
+            Use::Delivered { disposition: Disposition::Hit, .. } | Use::Peeked { .. }
+        );
+        !reuses
+            && !self.body.restored
+            && self.body.adopted.is_none_or(|at| self.call.began.tick < at)
+    }
+
+    /// Whether it was only shown, with no claim that it still holds.
+    pub fn is_stale_display(&self) -> bool {
+        self.serving.how == Use::Peeked { fresh: false }
+    }
+
+    /// Whether the server and the writer both allowed it to be shared.
+    pub fn is_public(&self) -> bool {
+        let writer = &self.history.ports[self.request.writer];
+        writer.share_public.contains(&self.request.question.method)
+            && self
+                .pages()
+                .all(|page| page.answer.scope == Scope::Public && page.answer.ttl != Ttl::Absent)
+    }
+
+    /// Whether a caller who is `who` may see a page.
+    pub fn entitles(&self, who: Who, page: &Reply) -> bool {
+        let sender = page.request.who;
+        let is_shared = self.is_public()
+            && self.settings.share_public.contains(&self.request.question.method)
+            && who.namespace == sender.namespace;
+        // `peek` shows the last catalog in any context.
+        (who.context == sender.context || matches!(self.serving.how, Use::Peeked { .. }))
+            && (who.authority() == sender.authority() || is_shared)
+    }
+
+    /// The signals raised after its first request left that end it, with their indexes.
+    pub fn signals(&self) -> impl Iterator<Item = (usize, &'a Signal)> {
+        self.history.signals.iter().enumerate().filter(|(_, signal)| {
+            signal.raised > self.request.sent.tick
+                && self.is_reached_by(signal)
+                && self.is_named_by(signal)
+        })
+    }
+
+    fn is_reached_by(&self, signal: &Signal) -> bool {
+        let Request { who, question, .. } = self.request;
+        let privately = signal.partition.is_none_or(|partition| partition == who.partition);
+        let publicly = signal.public.contains(&question.method);
+        let is_own = self.lookup.identities.iter().any(|own| own.authority() == who.authority());
+        // A later page, a result with no lifetime and a copy for display may each be kept privately.
+        let may_be_private = is_own
+            && (question.cursor.is_some()
+                || matches!(self.serving.how, Use::Peeked { .. })
+                || !self.settings.share_public.contains(&question.method));
+        signal.namespace.is_none_or(|namespace| namespace == who.namespace)
+            && if self.is_public() { publicly && (privately || !may_be_private) } else { privately }
+    }
+
+    pub fn is_named_by(&self, signal: &Signal) -> bool {
+        let Request { who, question, .. } = *self.request;
+        match signal.target {
+            Target::Methods(methods) => methods.contains(&question.method),
+            Target::Resource(uri) if question.method == Method::Read => {
+                let below =
+                    URIS[usize::from(uri)].strip_prefix(URIS[usize::from(question.subject)]);
+                below.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+                    || self.pages().any(|page| page.answer.includes == Some(uri))
+            }
+            Target::Resource(_) => false,
+            Target::Credential(credential) => credential == who.credential,
+            Target::PagesAfter(by, first) => {
+                by == who
+                    && question.cursor.is_some()
+                    && first == Question { cursor: None, ..question }
+            }
+            Target::Erasure => true,
+        }
+    }
+
+    /// When the caller's tab learned of a signal.
+    pub fn learned(&self, signal: &Signal) -> Option<Tick> {
+        signal.known.iter().find(|(tab, _)| *tab == self.call.tab).map(|(_, tick)| *tick)
+    }
+
+    /// Whether a signal had been in the store for `grace` or longer at the moment `at`.
+    pub fn was_settled(&self, signal: &Signal, grace: f64, at: Moment) -> bool {
+        signal.resolved.is_some_and(|resolved| {
+            resolved.tick < at.tick && self.history.elapsed(resolved, at) >= grace
+        })
+    }
+}

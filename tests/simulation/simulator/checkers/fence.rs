@@ -1,0 +1,44 @@
+//! No stale plan is dispatched: the catalog is the planned one, it is the sender's, and no signal
+//! that the tab knew of, or could have read from the store, had ended it.
+
+use super::{Verdict, case};
+use crate::simulator::history::{History, Use, same_items};
+
+pub fn check(history: &History) -> Verdict {
+    case::each(history, |case| {
+        let (Use::Dispatched { position, by }, Some(plan)) = (case.serving.how, &case.lookup.plan)
+        else {
+            return Ok(());
+        };
+        let items = &case.body.items;
+        let tool = items.get(position).filter(|item| item.name == plan.tool);
+        let Some(tool) = tool else { return Err("the tool at that position is another".into()) };
+        ensure!(
+            items.iter().all(|other| other.name != tool.name || other == tool),
+            "the tool has two definitions"
+        );
+        ensure!(
+            if plan.whole { same_items(&plan.items, items) } else { plan.items == [*tool] },
+            "the plan was {plan:?}, and the catalog is {items:?}"
+        );
+        ensure!(
+            case.awaited() || case.pages().all(|page| case.entitles(by, page)),
+            "the call left as {by:?}, who may have other tools"
+        );
+        // What came during a walk made for this call is for the list checker to judge.
+        let since = if case.awaited() { case.body.adopted.unwrap_or(0) } else { 0 };
+        for (id, signal) in case.signals() {
+            ensure!(
+                !case
+                    .learned(signal)
+                    .is_some_and(|learned| (since..case.serving.at.tick).contains(&learned)),
+                "its tab knew of signal {id} before the dispatch"
+            );
+            ensure!(
+                !case.was_settled(signal, 0.0, case.call.began),
+                "signal {id} resolved before the call began"
+            );
+        }
+        Ok(())
+    })
+}

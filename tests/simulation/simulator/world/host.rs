@@ -1,0 +1,209 @@
+//! Feeds an engine its events, and performs its effects.
+
+use mcp_cache::engine::{BodyId, CallId, Effect, Event, TaskId};
+use mcp_cache::rules::digest::Index;
+use mcp_cache::rules::reason::{Disposition, Reason};
+use mcp_cache::rules::receipt::CatalogState;
+
+use super::callers::Catalog;
+use super::{Sabotage, World, describe};
+use crate::simulator::history::{Body, Use};
+
+/// On whose behalf a step runs. Work for any other call starts a moment later.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Context {
+    None,
+    Of(usize),
+    /// This call's identity has just been read.
+    Identified(usize),
+}
+
+impl World {
+    pub fn step(&mut self, tab: usize, event: Event) {
+        self.step_in(tab, Context::None, event);
+    }
+
+    pub fn step_in(&mut self, tab: usize, context: Context, event: Event) {
+        if self.history.tabs[tab].crashed {
+            return;
+        }
+        trace!(self, "tab {tab} < {}", describe::event(&event));
+        let now = self.instant();
+        let engine = &mut self.tabs[tab].engine;
+        let effects = engine.step(now, event);
+        if !engine.books_balance() {
+            self.history.tabs[tab].miscount = Some("its totals are wrong or over their limits");
+        }
+        let settled = effects.iter().find_map(|effect| match effect {
+            Effect::Settled { call, .. } => Some(*call as usize),
+            _ => None,
+        });
+        let mut for_callers = Vec::new();
+        for effect in effects {
+            trace!(self, "tab {tab}   > {}", describe::effect(&effect));
+            for_callers.extend(self.prepare(tab, effect, settled));
+        }
+        for (id, work) in for_callers {
+            match context {
+                Context::Identified(current) if current == id => work(self, true),
+                Context::Of(current) if current == id => work(self, false),
+                _ => self.after(0, move |world| work(world, false)),
+            }
+        }
+    }
+
+    /// Does the part of an effect that calls nobody back, and gives the rest with its call.
+    fn prepare(&mut self, tab: usize, effect: Effect, settled: Option<usize>) -> Option<Work> {
+        match effect {
+            Effect::Fetch { task, call, cursor } => {
+                let id = self.sponsor(tab, task, call);
+                let fetch = self.order_fetch(tab, task, id, cursor);
+                return work(id, move |world, identified| world.fetch(fetch, identified));
+            }
+            Effect::Cancel { task } => self.tabs[tab].fetching.retain(|other| *other != task),
+            Effect::Wait { call, after_ms, progress } => self.set_timer(call, after_ms, progress),
+
+            Effect::Adopt { body, .. } => drop(self.adopt(body)),
+            Effect::Assemble { body, field, later_pages, same_as, digest, index, .. } => {
+                let items = self.assemble(body, &later_pages, same_as).items.clone();
+                if let Some(index) = Index::decode(&index.0).filter(|_| field == "tools") {
+                    self.catalogs.push(Catalog {
+                        items,
+                        digest,
+                        tool_digests: index.tool_digests(),
+                    });
+                }
+            }
+            Effect::Release { .. } if self.sabotages(Sabotage::LeakBodies) => {}
+            Effect::Release { body } => self.history.bodies[body as usize].releases += 1,
+
+            Effect::Deliver { call, body, ttl_ms, disposition, reason } => {
+                self.serve(call as usize, body, Use::Delivered { ttl: ttl_ms, disposition });
+                if disposition == Disposition::Stored {
+                    self.note_stored(body as usize);
+                }
+                self.note_reason(reason);
+                self.end(call as usize);
+            }
+            Effect::Peeked { call, found } => {
+                if let Some(found) = found {
+                    let fresh = found.state == CatalogState::Fresh;
+                    self.serve(call as usize, found.body, Use::Peeked { fresh });
+                }
+                self.end(call as usize);
+            }
+            Effect::Reject { call, failure, body, .. } => {
+                if let Some(body) = body {
+                    self.serve(call as usize, body, Use::Attached);
+                }
+                self.note_reason(failure.code);
+                self.end(call as usize);
+            }
+            Effect::Pass { call, .. } | Effect::Rethrow { call } => self.end(call as usize),
+            Effect::Settled { call, written } => self.settled(call as usize, written),
+            Effect::Ready { call } => {
+                let id = self.name_call(call);
+                return work(id, move |world, identified| world.proceed(tab, id, identified));
+            }
+            Effect::Dispatch { call, body, position } => {
+                let id = call as usize;
+                let refusal = self.dispatch(id, body, position as usize);
+                return work(id, move |world, _| {
+                    world.step(tab, Event::Validated { call, refusal })
+                });
+            }
+
+            Effect::Lock { task, call, name, timeout_ms } => {
+                self.sponsor(tab, task, call);
+                self.lock(tab, task, name, timeout_ms as i64);
+            }
+            Effect::Unlock { .. } if self.sabotages(Sabotage::LeakLocks) => {}
+            Effect::Unlock { task } => {
+                self.drop_locks(|ticket| (ticket.tab, ticket.task) == (tab, task))
+            }
+            Effect::Broadcast { news } => self.broadcast(tab, &news, settled),
+            Effect::Receipt { receipt } => self.note_reason(receipt.reason),
+            store_effect => self.ask_store(tab, store_effect),
+        }
+        None
+    }
+
+    fn set_timer(&mut self, call: CallId, after_ms: f64, progress: u32) {
+        let id = self.name_call(call);
+        if self.sabotages(Sabotage::DropTimers) {
+            return;
+        }
+        self.callers[id].timer += 1;
+        let (tab, timer) = (self.history.calls[id].tab, self.callers[id].timer);
+        self.after(after_ms.ceil() as i64, move |world| {
+            if world.is_open(id) && world.is_attended(id) && world.callers[id].timer == timer {
+                world.step_in(tab, Context::Of(id), Event::Impatient { call, progress });
+            }
+        });
+    }
+
+    fn proceed(&mut self, tab: usize, id: usize, identified: bool) {
+        let proceed = move |world: &mut Self| {
+            world.step_in(tab, Context::Identified(id), Event::Proceed { call: id as CallId });
+        };
+        if identified { proceed(self) } else { self.reread(id, proceed) }
+    }
+
+    pub fn hold(&mut self, body: Body) -> BodyId {
+        self.history.bodies.push(body);
+        self.history.bodies.len() as BodyId - 1
+    }
+
+    fn adopt(&mut self, body: BodyId) -> &mut Body {
+        let body = self.name_body(body);
+        let body = &mut self.history.bodies[body];
+        body.adopted = Some(self.clock.now().tick);
+        body
+    }
+
+    fn assemble(&mut self, body: BodyId, later_pages: &[BodyId], same_as: Option<BodyId>) -> &Body {
+        let mut whole = self.adopt(body).clone();
+        for &page in later_pages {
+            let page = self.name_body(page);
+            whole.pages.extend(&self.history.bodies[page].pages);
+            whole.items.extend(&self.history.bodies[page].items);
+        }
+        if let Some(other) = same_as.map(|other| self.name_body(other)) {
+            whole.items.clone_from(&self.history.bodies[other].items);
+        }
+        self.history.bodies[body as usize] = whole;
+        &self.history.bodies[body as usize]
+    }
+
+    pub fn name_body(&mut self, id: BodyId) -> usize {
+        let body = &mut self.history.bodies[id as usize];
+        body.named_after_release |= body.releases > 0;
+        id as usize
+    }
+
+    fn name_call(&mut self, id: CallId) -> usize {
+        self.stop_waiting(id as usize);
+        let call = &mut self.history.calls[id as usize];
+        call.named_after_end |= call.endings > 0;
+        id as usize
+    }
+
+    /// Notes that a task acts for a call.
+    pub fn sponsor(&mut self, tab: usize, task: TaskId, call: CallId) -> usize {
+        self.tabs[tab].starters.entry(task).or_insert(call as usize);
+        self.name_call(call)
+    }
+
+    fn note_reason(&mut self, reason: Reason) {
+        if !self.history.reasons.contains(&reason) {
+            self.history.reasons.push(reason);
+        }
+    }
+}
+
+/// A call, and work for it that is told whether its identity has just been read.
+type Work = (usize, Box<dyn FnOnce(&mut World, bool)>);
+
+fn work(id: usize, work: impl FnOnce(&mut World, bool) + 'static) -> Option<Work> {
+    Some((id, Box::new(work)))
+}

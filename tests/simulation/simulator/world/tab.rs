@@ -1,0 +1,129 @@
+//! Tabs, each with one engine, and the endpoints that they hold, here called ports.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use mcp_cache::engine::{Endpoint, Engine, Event, TaskId};
+
+use super::{Sabotage, World};
+use crate::simulator::history::{self, CONTEXTS, Tick, Who};
+use crate::simulator::setup::Dice;
+
+pub struct Tab {
+    pub engine: Engine,
+    pub closed: bool,
+    /// The first call that each task named.
+    pub starters: BTreeMap<TaskId, usize>,
+    /// The tasks whose fetch is under way.
+    pub fetching: Vec<TaskId>,
+    /// Signals that wait for the next settle.
+    pub unsettled: Vec<usize>,
+}
+
+pub struct Port {
+    pub tab: usize,
+    pub endpoint: Rc<Endpoint>,
+    pub who: Who,
+    pub signed_out: bool,
+    /// Whether each call brings its own credential and context, as through the gateway.
+    pub per_call: bool,
+    /// How long reading the credential may take, if it is asynchronous.
+    pub credential_delay: Option<i64>,
+    /// Who the engine was last told is asking.
+    pub told: Option<Who>,
+    pub gap_end: Option<Tick>,
+}
+
+/// A host's name for something, as JSON text.
+pub fn name(number: u8) -> String {
+    format!("\"{number}\"")
+}
+
+impl World {
+    pub fn open_tab(&mut self) {
+        let (tab, options) = (self.tabs.len(), self.setup.options(&mut self.rng));
+        trace!(self, "tab {tab} opens with {options:?}");
+        let mut seed = [0; 32];
+        self.rng.fill(&mut seed);
+        self.tabs.push(Tab {
+            engine: Engine::new(options.clone(), seed),
+            closed: false,
+            starters: BTreeMap::new(),
+            fetching: Vec::new(),
+            unsettled: Vec::new(),
+        });
+        self.history.tabs.push(history::Tab {
+            options,
+            crashed: false,
+            miscount: None,
+            locks_left: 0,
+            shuns_store: false,
+        });
+        for _ in 0..self.setup.ports_per_tab {
+            self.open_port(tab);
+        }
+    }
+
+    fn open_port(&mut self, tab: usize) {
+        let settings = self.setup.settings(&mut self.rng);
+        let namespace = self.rng.u8(..self.setup.namespaces);
+        let partition = self.rng.u8(..self.setup.partitions);
+        let port = Port {
+            tab,
+            endpoint: Rc::new(Endpoint::new(&name(namespace), &name(partition), settings.clone())),
+            who: Who { namespace, partition, credential: 0, context: 0 },
+            signed_out: false,
+            per_call: self.rng.percent(15),
+            credential_delay: self.rng.percent(30).then_some(8),
+            told: None,
+            gap_end: None,
+        };
+        trace!(self, "port {} is {:?} with {settings:?}", self.ports.len(), port.who);
+        self.ports.push(port);
+        self.history.ports.push(settings);
+    }
+
+    /// Closes a tab or lets it crash, and opens another in its place.
+    pub fn reload(&mut self, tab: usize) {
+        if self.rng.bool() {
+            self.tabs[tab].closed = true;
+            self.step(tab, Event::Close);
+            self.step(tab, Event::Flush);
+        } else {
+            trace!(self, "tab {tab} crashes");
+            self.history.tabs[tab].crashed = true;
+            self.drop_locks(|ticket| ticket.tab == tab);
+        }
+        self.open_tab();
+    }
+
+    pub fn running_tabs(&self) -> Vec<usize> {
+        (0..self.tabs.len()).filter(|&tab| !self.history.tabs[tab].crashed).collect()
+    }
+
+    pub fn is_in_use(&self, tab: usize) -> bool {
+        !self.tabs[tab].closed && !self.history.tabs[tab].crashed
+    }
+
+    /// Tells the engine who is asking through a port.
+    pub fn identify(&mut self, port: usize, who: Who) {
+        let credential = if self.sabotages(Sabotage::HideCredential) { 0 } else { who.credential };
+        let port = &mut self.ports[port];
+        if port.told.replace(who) != Some(who) {
+            port.endpoint.identify(&name(credential), CONTEXTS[usize::from(who.context)]);
+        }
+    }
+
+    /// Compares a quiet engine's account of itself with what its tab holds.
+    pub fn audit(&mut self, tab: usize) {
+        let engine = &self.tabs[tab].engine;
+        let bodies = self.history.bodies.iter();
+        let held = bodies.filter(|body| body.tab == tab && body.releases == 0).count();
+        let miscount = &mut self.history.tabs[tab].miscount;
+        if !engine.is_idle() {
+            *miscount = Some("it still has work on its books when all is quiet");
+        } else if engine.counters().entries != held {
+            *miscount = Some("it does not have one entry for each body that the host holds");
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! What users, operators and bad luck do, at random.
+
+use mcp_cache::engine::Event;
+
+use super::World;
+use crate::simulator::history::{UNKEYABLE_CONTEXT, Who};
+use crate::simulator::setup::Dice;
+
+/// Something done to or through a port.
+type Action = fn(&mut World, usize);
+
+/// Each with its weight. A schedule uses the first, and about half of the others.
+const ACTIONS: &[(usize, Action)] = &[
+    (24, World::look_up),
+    (8, World::call_tool),
+    (3, World::peek),
+    (3, World::leave),
+    (1, World::vanish),
+    (6, World::change_server),
+    (3, World::notify_at_random),
+    (2, World::invalidate),
+    (1, World::refuse_credential),
+    (2, World::clear),
+    (2, World::rotate),
+    (5, World::change_identity),
+    (2, World::change_listener),
+    (2, World::jump_ahead),
+    (1, World::set_clock_back),
+    (2, World::damage_store),
+    (2, |world, port| world.reload(world.ports[port].tab)),
+    (1, |world, port| world.step(world.ports[port].tab, Event::Resumed)),
+    (1, |world, port| world.step(world.ports[port].tab, Event::Flush)),
+];
+
+impl World {
+    pub fn plan_actions(&mut self) {
+        let mut deck = Vec::new();
+        for &(weight, action) in ACTIONS {
+            if deck.is_empty() || self.rng.bool() {
+                deck.extend(std::iter::repeat_n(action, weight));
+            }
+        }
+        let mut due = 0;
+        for _ in 0..self.setup.actions {
+            let longest = self.rng.pick(&[0, 2, self.setup.pace, self.setup.pace]);
+            due += self.rng.i64(0..=longest);
+            let action = self.rng.pick(&deck);
+            self.after(due, move |world| {
+                let port = world.any_port();
+                action(world, port);
+            });
+        }
+    }
+
+    pub fn any_port(&mut self) -> usize {
+        loop {
+            let port = self.rng.usize(..self.ports.len());
+            if self.is_in_use(self.ports[port].tab) {
+                return port;
+            }
+        }
+    }
+
+    /// One of the last few calls, which may still be waiting.
+    fn recent_call(&mut self) -> Option<usize> {
+        let id = self.callers.len().checked_sub(self.rng.usize(1..4))?;
+        self.history.calls[id].lookup.is_some().then_some(id)
+    }
+
+    fn leave(&mut self, _: usize) {
+        if let Some(id) = self.recent_call() {
+            self.abort(id);
+        }
+    }
+
+    fn vanish(&mut self, _: usize) {
+        if let Some(id) = self.recent_call() {
+            trace!(self, "call {id} vanishes");
+            self.history.calls[id].vanished = true;
+        }
+    }
+
+    /// Often changes it back soon, which a look before and after a fetch could miss.
+    fn change_identity(&mut self, port: usize) {
+        let Who { credential, context, .. } = self.ports[port].who;
+        if self.rng.percent(70) {
+            self.set_identity(port, credential ^ 1, context);
+        } else {
+            let other = self.rng.pick(&[0, 0, 0, 1, 1, 1, UNKEYABLE_CONTEXT]);
+            self.set_identity(port, credential, other);
+        }
+        if self.rng.bool() {
+            self.within(2 * self.setup.network_latency, move |world| {
+                world.set_identity(port, credential, context)
+            });
+        }
+    }
+
+    fn set_identity(&mut self, port: usize, credential: u8, context: u8) {
+        let who = Who { credential, context, ..self.ports[port].who };
+        trace!(self, "port {port} is now {who:?}");
+        self.ports[port].who = who;
+        if !self.ports[port].per_call {
+            let open = self.history.calls.iter_mut().filter(|call| call.endings == 0);
+            for lookup in open.filter_map(|call| call.lookup.as_mut()) {
+                lookup.identities.extend((lookup.port == port).then_some(who));
+            }
+        }
+    }
+
+    /// The machine sleeps, or its clock is set forward.
+    fn jump_ahead(&mut self, _: usize) {
+        let jump = self.rng.pick(&[10, 100, 1000, 10_000]);
+        trace!(self, "the wall clock jumps {jump} ahead");
+        self.clock.lead += jump;
+    }
+
+    fn set_clock_back(&mut self, _: usize) {
+        // A host that gives its own clock answers for it.
+        if !self.setup.own_clock {
+            let jump = self.rng.pick(&[10, 100, 1000]);
+            trace!(self, "the wall clock is set {jump} back");
+            self.clock.lead -= jump;
+            self.history.clock_set_back = true;
+        }
+    }
+
+    fn damage_store(&mut self, _: usize) {
+        trace!(self, "a row is damaged");
+        self.history.store_misbehaved = true;
+        self.store.damage(&mut self.rng);
+    }
+}
