@@ -2,6 +2,8 @@
 //! same ones through the package, and `docs/replay.md` describes them.
 #![cfg(not(target_arch = "wasm32"))]
 
+#[path = "scenarios/native/books.rs"]
+mod books;
 #[path = "scenarios/native/expect.rs"]
 mod expect;
 #[path = "scenarios/native/host.rs"]

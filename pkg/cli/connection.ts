@@ -1,5 +1,6 @@
 import {
   Client,
+  isJSONRPCErrorResponse,
   type JSONRPCResponse,
   ProtocolError,
   SdkError,
@@ -9,6 +10,7 @@ import {
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { isRefusal } from "../sdk/errors.js";
 import type { Params } from "../types.js";
 import type { Target } from "./arguments.js";
 import { CommandError, type Quote } from "./output.js";
@@ -33,6 +35,18 @@ export class Refusal extends Error {
   ) {
     super(message);
   }
+}
+
+/** A method that is not found comes with status 404, whose body the client does not read. */
+function errorInBody(failure: unknown): ProtocolError | undefined {
+  if (!(failure instanceof SdkHttpError)) return;
+  try {
+    const body: unknown = JSON.parse(String(failure.data.text));
+    if (isJSONRPCErrorResponse(body)) return new ProtocolError(body.error.code, body.error.message);
+  } catch {
+    // The status is all there is to report.
+  }
+  return;
 }
 
 /** The official client, but giving each result as the server sent it, however malformed. */
@@ -74,8 +88,9 @@ export class Connection extends Client {
     const response = this.#lastResponse as JSONRPCResponse | undefined;
     if (response && "result" in response)
       return { result: response.result, ...(failure ? { objection: this.#explain(failure) } : {}) };
-    if (failure instanceof ProtocolError) throw new Refusal(this.#explain(failure), failure.code);
-    if (failure instanceof SdkHttpError) throw new Refusal(this.#explain(failure));
+    const error = errorInBody(failure) ?? failure;
+    if (error instanceof ProtocolError) throw new Refusal(this.#explain(error), error.code);
+    if (error instanceof SdkHttpError || isRefusal(error)) throw new Refusal(this.#explain(error));
     throw this.#unreachable(failure);
   }
 
@@ -126,17 +141,22 @@ export class Connection extends Client {
   /** Leaves out what quotes a piece of a response's body, as half a secret cannot be found. */
   #explain(error: unknown): string {
     if (error instanceof SdkHttpError) {
-      const hint = [401, 403].includes(error.status) ? " Check the credentials in --header." : "";
-      return `It answered with HTTP ${error.status}.${hint}`;
+      const check = isRefusal(error)
+        ? " Check the credentials in --header."
+        : error.status < 500
+          ? " Check that the URL is its Streamable HTTP endpoint."
+          : "";
+      return `It answered with HTTP ${error.status}.${check}`;
     }
     if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout)
       return `It did not answer within ${this.timeoutMs / 1000} s. See --timeout.`;
     if (error instanceof SyntaxError) return "Its answer is not JSON.";
     if (!(error instanceof Error)) return "It gave no answer.";
+    if (error.name === "ZodError") return "Its answer is not a JSON-RPC message.";
     const cause = error.cause ?? (error as { data?: { cause?: unknown } }).data?.cause;
     if (cause instanceof Error && !(error instanceof ProtocolError)) return this.#explain(cause);
     const code = error instanceof ProtocolError ? `Error ${error.code}: ` : "";
     const text = error.message || ((error as NodeJS.ErrnoException).code ?? error.name);
-    return `${code}${this.quote(text).replace(/\.$/, "")}.`;
+    return `${code}${this.quote(text.replace(/\s*\n\s+/g, " ")).replace(/\.$/, "")}.`;
   }
 }

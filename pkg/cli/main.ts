@@ -23,11 +23,15 @@ function perform(command: Command): Outcome | Promise<Outcome> {
 
 const argv = process.argv.slice(2);
 
-async function fail(error: unknown): Promise<never> {
+function messageOf(error: unknown): string {
+  if (error instanceof CommandError) return error.message;
+  if (error instanceof RangeError) return "The JSON is too large, or nested too deeply.";
   // Any other error's text is unvetted, and could hold a header's value.
-  const kind = error instanceof Error ? error.name : typeof error;
-  const message =
-    error instanceof CommandError ? error.message : `Stopped by an unexpected ${kind}.`;
+  return `Stopped by an unexpected ${error instanceof Error ? error.name : typeof error}.`;
+}
+
+async function fail(error: unknown): Promise<never> {
+  const message = messageOf(error);
   await print(process.stderr, [`mcp-cache: ${message}`]);
   if (wantsJson(argv)) await print(process.stdout, jsonLines({ error: message }));
   process.exit(2);

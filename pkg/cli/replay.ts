@@ -9,6 +9,14 @@ import {
 import { type Path, replay, ScriptError, type Trace, type Transition } from "../replay/index.js";
 import { CommandError, count, type Outcome } from "./output.js";
 
+function syntaxProblem(text: string, { error, offset }: ParseError): string {
+  const code = printParseErrorCode(error);
+  if (code === "InvalidCommentToken") return 'it has no comments, so use a "note" field';
+  if (/[\]}]/.test(text.charAt(offset)) && text.slice(0, offset).trimEnd().endsWith(","))
+    return "remove the comma before this bracket";
+  return code.replace(/\B[A-Z]/g, " $&").toLowerCase();
+}
+
 /** A script's text, and the line and column of anything in it. */
 class Source {
   readonly #tree: Node | undefined;
@@ -20,10 +28,7 @@ class Source {
     const errors: ParseError[] = [];
     this.#tree = parseTree(text, errors, { disallowComments: true });
     const [first] = errors;
-    if (first) {
-      const words = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
-      this.#refuse(first.offset, `This is not JSON: ${words.toLowerCase()}.`);
-    }
+    if (first) this.#refuse(first.offset, `This is not JSON: ${syntaxProblem(text, first)}.`);
     if (this.#tree) this.#refuseRepeats(this.#tree);
   }
 

@@ -79,7 +79,7 @@ export function rowOf(samples: Samples, quote: Quote): Row {
 }
 
 const STABILITY: Record<Stability, string> = {
-  stable: "the same, in the same order",
+  stable: "the same",
   reordered: "the same items, in a different order",
   changed: "different",
 };
@@ -110,7 +110,10 @@ export function linesOf({
   findings,
 }: Report): string[] {
   const title = ({ method, uri }: About) => (uri ? `${method} ${uri}` : method);
-  const lines = [`${server.name} ${server.version}, protocol ${server.protocolVersion}`, ""];
+  const lines = [
+    `${`${server.name} ${server.version}`.trim()}, protocol ${server.protocolVersion}`,
+    "",
+  ];
   for (const row of results) {
     const facts = factsOf(row).filter(([, value]) => value);
     lines.push(title(row), ...facts.map(([name, value]) => `  ${name.padEnd(7)} ${value}`), "");

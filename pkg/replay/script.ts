@@ -1,6 +1,6 @@
-/** What a well-formed script is. The cache itself judges the values of its options. */
-import { type Schema, validate } from "@cfworker/json-schema";
-import { ENDPOINT_SETTINGS } from "../options.js";
+/** Reads scripts, and finds the mistakes in them before anything runs. */
+import { validate } from "@cfworker/json-schema";
+import { scriptSchema } from "./schema.js";
 import type { Path, Script, Step } from "./types.js";
 
 /** A mistake in a script, as opposed to an expectation that does not hold. */
@@ -49,95 +49,8 @@ const COMPANIONS: Partial<Record<keyof Step, readonly (keyof Step)[]>> = {
   to: ["reply", "fail"],
 };
 
-/** About three years, which keeps a clock that is set back well above zero. */
-const LONGEST_MOVE = 1e11;
-
-function schema(): Schema {
-  const any: Schema = {};
-  const text: Schema = { type: "string", minLength: 1 };
-  const yes: Schema = { const: true };
-  const flag: Schema = { type: "boolean" };
-  const anyOf = (names: readonly string[]) => Object.fromEntries(names.map((name) => [name, any]));
-  const whole = (minimum: number, maximum?: number): Schema => ({
-    type: "integer",
-    minimum,
-    maximum,
-  });
-  const only = (properties: Record<string, Schema>, required: string[] = []): Schema => ({
-    type: "object",
-    properties,
-    required,
-    propertyNames: { enum: Object.keys(properties) },
-  });
-  const countOrList: Schema = { type: ["integer", "array"] };
-  const expected = only({
-    sent: countOrList,
-    cancelled: countOrList,
-    decisions: countOrList,
-    receipts: countOrList,
-    ended: countOrList,
-    result: any,
-    error: { type: ["integer", "string"] },
-    state: { enum: ["empty", "fetching", "fresh", "stale", "invalidated"] },
-    stats: { type: "object" },
-  });
-  const step = only({
-    request: text,
-    list: text,
-    catalog: yes,
-    callTool: { type: "object", properties: { name: { type: "string" } }, required: ["name"] },
-    peek: yes,
-    abort: text,
-    notify: text,
-    listener: { enum: ["requested", "acknowledged", "healthy", "dropped", "retrying"] },
-    credential: { type: ["string", "null"] },
-    rotate: { type: ["string", "null"], minLength: 1 },
-    clear: only({ namespace: text, partition: text }),
-    invalidate: only({ namespace: text, method: text, uri: text }, ["namespace"]),
-    reload: yes,
-    store: { enum: ["up", "down"] },
-    advance: whole(0, LONGEST_MOVE),
-    shiftWall: whole(-LONGEST_MOVE, LONGEST_MOVE),
-    by: text,
-    as: text,
-    params: { type: "object" },
-    mode: { enum: ["use", "refresh", "bypass"] },
-    plan: text,
-    perTool: flag,
-    repeat: whole(1, 10_000),
-    reply: any,
-    pages: { type: "array", minItems: 1 },
-    fail: { type: ["integer", "string"] },
-    to: whole(1),
-    expect: { ...expected, type: ["string", "object"] },
-    note: any,
-  } satisfies Record<keyof Step, Schema>);
-  const sizes = ["maxTtlMs", "maxBytes", "maxPartitions", "limits"];
-  const waits = ["recheckMs", "storeTimeoutMs", "takeoverMs"];
-  return only(
-    {
-      name: text,
-      note: any,
-      options: only({ store: flag, receipts: flag, ...anyOf([...sizes, ...waits, "salt"]) }),
-      endpoints: {
-        type: "object",
-        minProperties: 1,
-        // JavaScript would move a name that is a number to the front, and so change the default.
-        propertyNames: { pattern: "^\\D" },
-        additionalProperties: only({
-          ...anyOf(ENDPOINT_SETTINGS),
-          cache: text,
-          credential: { type: ["string", "null"] },
-        }),
-      },
-      steps: { type: "array", items: step },
-    },
-    ["steps"],
-  );
-}
-
 function checkShape(value: unknown, root: Path): asserts value is Script {
-  const { errors } = validate(value, schema(), { draft: "2020-12" });
+  const { errors } = validate(value, scriptSchema(), { draft: "2020-12" });
   // Errors run from the root down to each cause, so the first that has no child is a cause.
   const cause = errors.find(
     (error, index) => !errors[index + 1]?.keywordLocation.startsWith(`${error.keywordLocation}/`),

@@ -68,6 +68,19 @@ describe("inspect", { concurrency: 2 }, () => {
     assert.match(out, /No findings/);
   });
 
+  test("tells a modern server's missing method from one that this caller may not use", async (t) => {
+    const missing = { jsonrpc: "2.0", id: 1, error: { code: -32601, message: "No" } };
+    const headers = { "www-authenticate": 'Bearer error="insufficient_scope"' };
+    const intercept = raw({
+      "prompts/list": () => Response.json(missing, { status: 404 }),
+      "resources/list": () => new Response(null, { status: 403, headers }),
+    });
+    const { findings, row } = await inspect((await listening(t, { intercept })).url);
+    assert.equal(row("prompts/list").status, "unsupported");
+    assert.equal(row("resources/read").status, "nothing-to-read");
+    assert.deepEqual(findings, ["request-failed resources/list"]);
+  });
+
   test("server-everything, over stdio", async () => {
     const { status, report, row } = await inspect("--", process.execPath, EVERYTHING, "stdio");
     assert.deepEqual([status, report.findings], [0, []]);

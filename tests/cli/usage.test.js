@@ -85,6 +85,7 @@ describe("replay", { concurrency: 2 }, () => {
       onWindows('{ "steps": [', '  { "wait": 1 }', "] }"),
       /field\.json:2:5: .*not one/,
     ],
+    "trailing.json": ['{ "steps": [{},] }', /trailing\.json:1:16: .*remove the comma/],
     "twice.json": ['{ "steps": [], "steps": [] }', /twice\.json:1:16: .*twice/],
     "empty.json": ["", /empty\.json:1:1: .*not JSON/],
     "utf16.json": [Buffer.from("\uFEFF{}", "utf16le"), /Save it as UTF-8/],

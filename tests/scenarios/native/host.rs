@@ -1,97 +1,18 @@
 //! Performs the engine's effects, as the package's driver does.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::rc::Rc;
+use std::collections::{BTreeMap, VecDeque};
 
-use mcp_cache::engine::{BodyId, CallId, Effect, Endpoint, Engine, Event, TaskId};
+use mcp_cache::engine::{BodyId, CallId, Effect, Engine, Event, TaskId};
 use mcp_cache::rules::digest::{Diff, Index};
 use mcp_cache::rules::time::Instant;
 use serde_json::{Value, json};
 
-use super::script::{Text, compact, value_of};
+use super::books::{Actor, Answer, Bodies, Body, Call, Request, Seen};
+use super::script::{compact, value_of};
 use super::store::Store;
 
 /// The wall time at which every script begins.
 const EPOCH: f64 = 1e12;
-
-#[derive(Default)]
-pub struct Body {
-    pub value: Value,
-    /// Of a list: `items`, `digest`, `pages` and `toolDigests`.
-    pub list: Value,
-}
-
-/// Using a body that the engine has released fails the test.
-#[derive(Default)]
-pub struct Bodies {
-    pub held: HashMap<BodyId, Body>,
-    last: BodyId,
-}
-
-impl Bodies {
-    pub fn add(&mut self, value: Value) -> BodyId {
-        self.last += 1;
-        self.held.insert(self.last, Body { value, ..Body::default() });
-        self.last
-    }
-}
-
-pub struct Actor {
-    pub name: String,
-    /// An index into [`Host::engines`].
-    pub cache: usize,
-    pub endpoint: Rc<Endpoint>,
-    pub partition: Option<String>,
-    pub credential: Option<String>,
-    pub context: String,
-}
-
-impl Actor {
-    pub fn identify(&self) {
-        let credential = self.credential.as_ref().map(|token| json!(token).to_string());
-        self.endpoint.identify(&credential.unwrap_or_default(), &self.context);
-    }
-}
-
-#[derive(Default)]
-pub struct Call {
-    pub name: String,
-    pub actor: usize,
-    pub method: String,
-    pub params: Value,
-    /// What a whole list's items are called in its result.
-    pub items_as: Option<&'static str>,
-    /// The params of a fenced call.
-    pub tool: Value,
-    /// Whether it rejects if the store does not follow.
-    pub needs_store: bool,
-    /// The [`Body::list`] that it was given.
-    pub list: Value,
-    pub ended: bool,
-}
-
-/// An unanswered request. One with no `task` is its caller's alone.
-pub struct Request {
-    pub call: CallId,
-    pub task: Option<TaskId>,
-    pub method: String,
-    pub params: Value,
-    pub cancelled: bool,
-}
-
-pub enum Answer<'a> {
-    Reply(&'a Text),
-    Fail(&'a Value),
-}
-
-/// What has happened since the last step ended.
-#[derive(Default)]
-pub struct Seen {
-    pub sent: Vec<Value>,
-    pub cancelled: Vec<usize>,
-    pub receipts: Vec<Value>,
-    pub ended: BTreeMap<CallId, Value>,
-}
 
 #[derive(Default)]
 pub struct Host {
@@ -243,6 +164,7 @@ impl Host {
         let request = self.requests.remove(&to.or(newest.map(|(number, _)| *number))?)?;
         let (call, actor) = (request.call, self.actor_of(request.call));
         let (cache, endpoint) = (actor.cache, actor.endpoint.clone());
+        let reloaded = call < actor.first_call;
         let code_of = |failure: &Value| failure.as_i64().map(|code| code as i32);
         match (answer, request.task) {
             _ if request.cancelled => {}
@@ -256,7 +178,7 @@ impl Host {
             }
             (Answer::Reply(text), None) => self.end(call, json!({ "result": value_of(text) })),
             (Answer::Fail(failure), None) => {
-                if let Some(code) = code_of(failure) {
+                if let Some(code) = code_of(failure).filter(|_| !reloaded) {
                     let (method, params) = (&request.method, &request.params.to_string());
                     self.step(cache, Event::Refused { endpoint: &endpoint, method, params, code });
                 }

@@ -10,8 +10,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use strum::VariantArray;
 
+use super::books::{Actor, Answer, Call};
 use super::expect::unmet;
-use super::host::{Actor, Answer, Call, Host};
+use super::host::Host;
 use super::script::{self, Script, Step, value_of};
 
 /// Runs a script up to the first step that does not go as it says.
@@ -49,6 +50,7 @@ impl<'a> Run<'a> {
                 partition: Some(partition.clone()),
                 credential: given.credential.clone(),
                 context: given.context.as_ref().map(Value::to_string).unwrap_or_default(),
+                first_call: 0,
             });
         }
         run.host.actors.iter().for_each(Actor::identify);
@@ -82,7 +84,7 @@ impl<'a> Run<'a> {
         let actor = self.host.actors.iter().position(is_named).ok_or("no such endpoint")?;
         let call = self.host.calls.len() as CallId;
         let name = step.name.clone().unwrap_or(number.to_string());
-        let needs_store = step.notify.is_none();
+        let needs_store = step.notify.is_none() && !step.reload;
         self.host.calls.push(Call { name, actor, needs_store, ..Call::default() });
         self.begin(step, actor, call)?;
         self.act(step, actor, call)?;
@@ -203,6 +205,7 @@ impl<'a> Run<'a> {
                 continue;
             }
             actor.endpoint = endpoint(given, actor.partition.as_deref().unwrap_or("signed out"));
+            actor.first_call = call;
             actor.identify();
             if actor.partition.is_none() {
                 let endpoint = &actor.endpoint.clone();

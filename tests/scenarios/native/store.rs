@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use mcp_cache::engine::{Effect, RecordRead, StoreOutcome};
 use serde_json::Value;
 
-use super::host::Bodies;
+use super::books::Bodies;
 
 struct Row {
     expires: f64,
