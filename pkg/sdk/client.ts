@@ -18,7 +18,10 @@ import {
   type ReadResourceRequest,
   type ReadResourceResult,
   type Request,
+  type RequestMethod,
   type RequestOptions,
+  type ResultTypeMap,
+  type StandardSchemaV1,
   type SubscriptionFilter,
   type Transport,
 } from "@modelcontextprotocol/client";
@@ -72,9 +75,10 @@ export class CachedClient extends Client {
     this.#identity = identity;
     this.#connection = connection;
     this.#lookups = lookups;
-    this.#tools = new ToolCalls(port, lookups, connection, () => this.endpoint.state());
+    this.#tools = new ToolCalls(this, port, lookups, connection);
     this.endpoint = new ClientEndpoint(port, {
       connection,
+      listed: (tools) => this.#tools.saw(tools),
       callTool: (params, fence) => this.#callFenced(params, fence),
       rotating: (erased, signedIn) => {
         this.#tools.forget();
@@ -167,8 +171,17 @@ export class CachedClient extends Client {
   }
 
   /** A raw request is never cached, but its error may still be a change signal. */
-  override request(request: Request, ...rest: unknown[]): Promise<never> {
-    const sent: Promise<never> = Reflect.apply(super.request, this, [request, ...rest]);
+  override request<M extends RequestMethod>(
+    request: { method: M; params?: Record<string, unknown> },
+    options?: RequestOptions,
+  ): Promise<ResultTypeMap[M]>;
+  override request<T extends StandardSchemaV1>(
+    request: Request,
+    resultSchema: T,
+    options?: RequestOptions,
+  ): Promise<StandardSchemaV1.InferOutput<T>>;
+  override request(request: Request, ...rest: unknown[]): Promise<unknown> {
+    const sent: Promise<unknown> = Reflect.apply(super.request, this, [request, ...rest]);
     return sent.catch((error: unknown) => {
       const code = errorCode(error);
       if (code !== undefined) this.#port.failed(request.method, request.params, code);

@@ -1,6 +1,7 @@
 import {
   type Client,
   type ConnectOptions,
+  DEFAULT_REQUEST_TIMEOUT_MSEC,
   ProtocolErrorCode,
   SdkError,
   SdkErrorCode,
@@ -8,6 +9,7 @@ import {
 } from "@modelcontextprotocol/client";
 import type { Port } from "../driver/port.js";
 import { abortable } from "../driver/promises.js";
+import { atMost } from "./at-most.js";
 import { legacyRevisionOf, priorOf, recall, type Verdict, verdictOf } from "./discovery.js";
 import { lacksConnection, notConnected } from "./errors.js";
 import type { Identity } from "./identity.js";
@@ -103,7 +105,10 @@ export class Connection {
       consulted();
       return once(options).then(() => verdictOf(this.client));
     };
-    const verdict = await recall(this.port, this.identity, learn, options?.signal);
+    const verdict = await atMost(
+      recall(this.port, this.identity, learn, options?.signal),
+      options?.timeout ?? DEFAULT_REQUEST_TIMEOUT_MSEC,
+    );
     if (verdict) this.identity.revision = legacyRevisionOf(verdict);
     consulted();
     if (own || !verdict) return once(options);

@@ -3,6 +3,7 @@ import { Endpoint } from "../endpoint.js";
 import type {
   CallToolOptions,
   CallToolParams,
+  Catalog,
   ListMethod,
   ListOptions,
   Params,
@@ -14,6 +15,7 @@ import type { Connection } from "./connection.js";
 
 export interface EndpointHost {
   readonly connection: Connection;
+  listed(tools: readonly unknown[]): void;
   callTool(params: CallToolParams, options: CallToolOptions): Promise<ToolResult>;
   rotating(erased: Promise<void>, signedIn: boolean): void;
 }
@@ -35,8 +37,11 @@ export class ClientEndpoint extends Endpoint {
     return this.#attempt(() => super.list(method, options), options);
   }
 
-  override catalog(options?: ListOptions): Promise<never> {
-    return this.#attempt(() => super.catalog(options), options);
+  override async catalog(options?: ListOptions): Promise<never> {
+    const catalog: Catalog = await this.#attempt(() => super.catalog(options), options);
+    // A copy is its caller's to change.
+    if (!options?.copy && options?.mode !== "bypass") this.#host.listed(catalog.tools);
+    return catalog as never;
   }
 
   override callTool(params: CallToolParams, options: CallToolOptions): Promise<ToolResult> {

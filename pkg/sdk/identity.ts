@@ -2,6 +2,7 @@ import { isThenable } from "../driver/promises.js";
 import { requireOption } from "../errors.js";
 import { contextText } from "../options.js";
 import type { Credential, ReadCredential } from "../types.js";
+import { headerRole, isSameInEverySession } from "../wasm/generated/core.js";
 import { type ClientInternals, type HttpTransport, TOKEN_TRACKER } from "./internals.js";
 import type { CachedClientOptions } from "./options.js";
 
@@ -13,19 +14,19 @@ type Pending<T> = T | PromiseLike<T>;
 /** A request's headers, as the key sees them. */
 interface KeyedHeaders {
   readonly token: string | undefined;
-  readonly cookie: string | undefined;
+  /** Those besides `Authorization` that belong to the credential. */
+  readonly secrets: readonly [string, string][];
   readonly others: readonly [string, string][];
 }
 
-const NO_HEADERS: KeyedHeaders = { token: undefined, cookie: undefined, others: [] };
-const TRACING = ["traceparent", "tracestate", "baggage"];
+const NO_HEADERS: KeyedHeaders = { token: undefined, secrets: [], others: [] };
 
 function keyed(init: HeadersInit): KeyedHeaders {
   const headers = new Headers(init);
   const token = headers.get("authorization")?.replace(/^Bearer /, "");
-  const cookie = headers.get("cookie") ?? undefined;
-  for (const name of ["authorization", "cookie", ...TRACING]) headers.delete(name);
-  return { token, cookie, others: [...headers] };
+  const rest = [...headers].filter(([name]) => name !== "authorization");
+  const withRole = (role: string) => rest.filter(([name]) => headerRole(name) === role);
+  return { token, secrets: withRole("credential"), others: withRole("context") };
 }
 
 function then<T, U>(value: Pending<T>, next: (value: T) => Pending<U>): Pending<U> {
@@ -56,18 +57,19 @@ export class Identity {
   /** The credential of the next request. It is synchronous wherever its sources are. */
   readonly credential = (): Pending<Credential> => {
     const fixed = this.#fixedHeaders();
-    return then(this.#providedToken(), (token) => this.#join(token || fixed.token, fixed.cookie));
+    return then(this.#providedToken(), (token) => this.#join(token || fixed.token, fixed.secrets));
   };
 
   /** The credential of a request that went out with these headers. */
   credentialOf(headers: HeadersInit = {}): Pending<Credential> {
-    const { token, cookie } = keyed(headers);
-    return this.#join(token, cookie);
+    const { token, secrets } = keyed(headers);
+    return this.#join(token, secrets);
   }
 
   /** The context of a request on the connection. `headers` are that request's own. */
-  context(headers?: HeadersInit): string {
-    const session = this.#sharesSessions ? null : (this.transport?.sessionId ?? this.connectionId);
+  context(method: string, headers?: HeadersInit): string {
+    const shared = this.#sharesSessions && isSameInEverySession(method);
+    const session = shared ? null : (this.transport?.sessionId ?? this.connectionId);
     return this.#context([this.revision ?? MODERN_REVISION, session], headers);
   }
 
@@ -82,7 +84,7 @@ export class Identity {
       protocol,
       this.#client._capabilities,
       this.#fixedHeaders().others,
-      (headers && keyed(headers)) ?? NO_HEADERS,
+      headers ? keyed(headers) : NO_HEADERS,
       this.#hostContext,
     ]);
   }
@@ -103,13 +105,13 @@ export class Identity {
   }
 
   /** One token is one credential whoever supplies it, so that it is the same before `connect`. */
-  #join(token: string | undefined, cookie: string | undefined): Pending<Credential> {
+  #join(token: string | undefined, secrets: KeyedHeaders["secrets"]): Pending<Credential> {
     return then(this.#hostCredential?.(), (given) => {
       requireOption(
         typeof (given ?? "") === "string",
         "credential must give a string, or undefined for none.",
       );
-      return JSON.stringify([token ?? given, given ?? token, cookie]);
+      return JSON.stringify([token ?? given, given ?? token, secrets]);
     });
   }
 }

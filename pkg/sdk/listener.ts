@@ -6,6 +6,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { errorCode } from "../driver/fetch.js";
 import type { ListenerState } from "../types.js";
+import { atMost } from "./at-most.js";
 import { isRefusal } from "./errors.js";
 
 const FIRST_RETRY_MS = 250;
@@ -33,7 +34,8 @@ export interface ListenerHost {
 
 /** Keeps one `subscriptions/listen` stream open until it is stopped. */
 export class Listener {
-  readonly #stopped = new AbortController();
+  readonly #controller = new AbortController();
+  #stopped = false;
   #retryMs = FIRST_RETRY_MS;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
@@ -44,26 +46,29 @@ export class Listener {
 
   /** Resolves once the server has answered, so that no change falls between a list and the stream. */
   start(patienceMs = PATIENCE_MS): Promise<void> {
-    return new Promise((resolve) => {
-      const timer = setTimeout(resolve, Math.min(patienceMs, PATIENCE_MS));
-      void this.#open("requested").then(() => resolve(clearTimeout(timer)));
-    });
+    return atMost(this.#open("requested"), Math.min(patienceMs, PATIENCE_MS));
   }
 
+  /** For a connection that is closing, which ends the stream by itself. */
   stop(): void {
-    this.#stopped.abort();
+    this.#stopped = true;
     clearTimeout(this.#timer);
+  }
+
+  /** Stops, and ends the stream. */
+  cancel(): void {
+    this.stop();
+    this.#controller.abort();
   }
 
   async #open(state: ListenerState): Promise<void> {
     const { host, filter } = this;
-    const { signal } = this.#stopped;
     host.report(state);
     try {
-      const { honoredFilter, closed } = await host.listen(filter, signal);
+      const { honoredFilter, closed } = await host.listen(filter, this.#controller.signal);
       const opened = Date.now();
       const whole = Object.keys(filter).every((name) => Reflect.get(honoredFilter, name));
-      if (signal.aborted) return;
+      if (this.#stopped) return;
       host.report("acknowledged");
       host.report(whole ? "healthy" : "dropped");
       void closed.then((cause) => {
@@ -72,7 +77,7 @@ export class Listener {
         this.#dropped(cause !== "local");
       });
     } catch (error) {
-      if (signal.aborted) return;
+      if (this.#stopped) return;
       // Asking again after a refusal would start the user's sign-in over and over.
       this.#dropped(!isRefusal(error) && errorCode(error) !== METHOD_NOT_FOUND);
       host.failed(error as Error);
@@ -80,7 +85,7 @@ export class Listener {
   }
 
   #dropped(retry: boolean): void {
-    if (this.#stopped.signal.aborted) return;
+    if (this.#stopped) return;
     this.host.report("dropped");
     if (!retry) return;
     this.#timer = setTimeout(() => void this.#open("retrying"), this.#retryMs);

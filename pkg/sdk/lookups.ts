@@ -20,7 +20,7 @@ export class Lookups {
   /** How a call with these options reaches the server. */
   route(options?: RequestOptions): Route & { send: Send } {
     return {
-      context: () => this.identity.context(options?.headers),
+      context: (method) => this.identity.context(method, options?.headers),
       send: (method, params, { signal }) =>
         this.connection.open
           ? this.wire.send(method, params, { ...options, signal })

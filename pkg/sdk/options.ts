@@ -20,7 +20,7 @@ export interface CachedClientOptions
   extends EndpointSettings,
     Omit<ClientOptions, keyof typeof REPLACED> {
   cache: McpCache;
-  /** `"shared"` is your word that a legacy server's results do not vary by session. */
+  /** `"shared"` is your word that a legacy server's lists do not vary by session. */
   sessions?: "separate" | "shared" | undefined;
   /** Whether to ask a modern server for its list changes. Default: `true`. */
   listen?: boolean | undefined;

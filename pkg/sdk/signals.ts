@@ -92,6 +92,7 @@ export class Signals {
   rotating(erased: Promise<void>, signedIn: boolean): void {
     const { client } = this;
     if (this.#handshaking || client.getProtocolEra() !== "modern") return;
+    this.#listener?.cancel();
     this.stop();
     const rotation = ++this.#rotations;
     const resume = (): void => {

@@ -2,14 +2,16 @@ import type {
   CallToolRequest,
   CallToolRequestOptions,
   CallToolResult,
+  Client,
   RequestOptions,
   Tool,
 } from "@modelcontextprotocol/client";
 import type { Delivery } from "../driver/delivery.js";
 import { errorCode } from "../driver/fetch.js";
 import { CATALOG, type Port } from "../driver/port.js";
+import type { Endpoint } from "../endpoint.js";
 import { McpCacheError } from "../errors.js";
-import type { CatalogState, Send } from "../types.js";
+import type { Send } from "../types.js";
 import type { Connection } from "./connection.js";
 import { notConnected } from "./errors.js";
 import type { CallToolSteps } from "./internals.js";
@@ -20,26 +22,16 @@ export type Fenced = CallToolRequestOptions & { digest: string };
 
 const HEADER_MISMATCH = -32020;
 
-/** Tries once more after a header mismatch, an error that invalidates the catalog. */
-async function recovering<T>(attempt: (again: boolean) => Promise<T>): Promise<T> {
-  try {
-    return await attempt(false);
-  } catch (error) {
-    if (errorCode(error) !== HEADER_MISMATCH) throw error;
-    return attempt(true);
-  }
-}
-
 /** Gives each tool call its definition, from which the SDK makes headers and checks the output. */
 export class ToolCalls {
   /** The tools that this client saw last. As in the SDK, they outlast their lifetime here. */
   #listed: readonly Tool[] | undefined;
 
   constructor(
+    private readonly client: Client & { readonly endpoint: Endpoint },
     private readonly port: Port,
     private readonly lookups: Lookups,
     private readonly connection: Connection,
-    private readonly state: () => CatalogState,
   ) {}
 
   saw(tools: readonly unknown[]): void {
@@ -54,7 +46,7 @@ export class ToolCalls {
   around(steps: CallToolSteps): CallToolSteps {
     return (params, options, send) => {
       if (options?.toolDefinition) return steps(params, options, send);
-      return recovering(async (again) => {
+      return this.#recovering(async (again) => {
         const tools = await this.#tools(options, again);
         const toolDefinition = tools.findLast((tool) => tool.name === params.name);
         // With no definition at all, the SDK would add a recovery of its own.
@@ -70,11 +62,11 @@ export class ToolCalls {
     options: Fenced,
     call: (params: Params, options: CallToolRequestOptions) => Promise<CallToolResult>,
   ): Promise<CallToolResult> {
-    return recovering(() =>
-      this.fence(params, options, (checked, tool) =>
-        call(checked, { ...options, toolDefinition: options.toolDefinition ?? tool }),
-      ),
-    );
+    const attempt = () =>
+      this.fence(params, options, (checked, toolDefinition) =>
+        call(checked, { ...options, toolDefinition }),
+      );
+    return this.#recovering(attempt);
   }
 
   /** Runs `dispatch` only if the catalog is the planned one. */
@@ -96,9 +88,23 @@ export class ToolCalls {
     return connection.attempt(call, options.signal);
   }
 
+  /** Tries once more after a header mismatch, an error that invalidates the catalog. */
+  async #recovering<T>(attempt: (again: boolean) => Promise<T>): Promise<T> {
+    try {
+      return await attempt(false);
+    } catch (error) {
+      // A legacy server may mean anything by that code, and may have run the tool.
+      if (errorCode(error) !== HEADER_MISMATCH || this.client.getProtocolEra() !== "modern") {
+        throw error;
+      }
+      return attempt(true);
+    }
+  }
+
   async #tools(options: RequestOptions | undefined, refresh: boolean): Promise<readonly Tool[]> {
     const listed = this.#listed;
-    if (listed && !refresh && ["stale", "empty"].includes(this.state())) return listed;
+    if (listed && !refresh && ["stale", "empty"].includes(this.client.endpoint.state()))
+      return listed;
     // A client that has never listed tools does not start now, but it uses a catalog that is cached.
     const lookup = listed || refresh ? CATALOG : { ...CATALOG, send: notConnected };
     let found: Delivery | undefined;

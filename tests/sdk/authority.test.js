@@ -227,3 +227,14 @@ test("a public list is shared between users only where both opted in", async (t)
   }
   assert.equal(server.count("tools/list"), 2);
 });
+
+test("shared sessions do not share a read, which is often session state", async (t) => {
+  const { server, connect } = await setUp(t, { era: "legacy" });
+  const note = { uri: "test://note" };
+  for (const _ of [1, 2]) {
+    const client = await connect({ sessions: "shared", fallbackTtlMs: 60_000 });
+    await client.endpoint.request("resources/read", note);
+    await client.readResource(note);
+  }
+  assert.equal(server.count("resources/read"), 2);
+});

@@ -166,3 +166,14 @@ test("an earlier session's catalog can be shown, but not planned against", async
   await client.endpoint.catalog();
   assert.equal(server.count("tools/list"), 2);
 });
+
+test("a token that never comes ends a connect or a list at its timeout", async (t) => {
+  const { server, create, connect } = await setUp(t);
+  let token = "secret";
+  const authProvider = { token: async () => token };
+  const client = await connect({}, http(server, { authProvider }));
+  token = new Promise(() => {});
+  const timedOut = { code: SdkErrorCode.RequestTimeout };
+  await assert.rejects(client.listTools(undefined, { timeout: 5 }), timedOut);
+  await assert.rejects(create().connect(http(server, { authProvider }), { timeout: 5 }), timedOut);
+});

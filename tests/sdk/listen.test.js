@@ -60,6 +60,14 @@ for (const era of ["modern", "legacy"]) {
   });
 }
 
+test("closing a client that listens reports no error", async (t) => {
+  const world = await setUp(t);
+  const { client, errors } = await watched(t, world);
+  await client.close();
+  await watched(t, world);
+  assert.deepEqual(errors, []);
+});
+
 test("prompts, resources and a watched resource are invalidated too", async (t) => {
   const { server, connect } = await setUp(t);
   const client = await connect();

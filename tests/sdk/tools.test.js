@@ -211,3 +211,21 @@ test("a fenced call reports progress, can be aborted, and is never sent twice", 
   await failed;
   assert.equal(server.count("tools/call"), 2);
 });
+
+test("a legacy server's -32020 is no header mismatch, so the call is not repeated", async (t) => {
+  const { server, connect } = await setUp(t, { era: "legacy", tools: [tool("query")] });
+  server.handlers["tools/call"] = () => {
+    throw Object.assign(new Error("Out of stock"), { code: -32020 });
+  };
+  const client = await connect();
+  for (const call of Object.values(WAYS)) await assert.rejects(call(client), { code: -32020 });
+  assert.equal(server.count("tools/call"), 3);
+});
+
+test("a catalog with no lifetime from the endpoint serves an unfenced call too", async (t) => {
+  const { server, connect } = await setUp(t, { tools: [returning("number")], hints: { ttlMs: 0 } });
+  returnValue(server, "text");
+  const client = await connect();
+  await client.endpoint.catalog();
+  await assert.rejects(client.callTool(QUERY), MISMATCH);
+});

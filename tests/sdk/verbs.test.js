@@ -193,3 +193,21 @@ test("wrong options name their cause", async (t) => {
   assert.throws(() => create({ defaultCacheTtlMs: 1 }), refused(/Use fallbackTtlMs/));
   await assert.rejects(create({ credential: () => ({}) }).endpoint.peek(), refused(/credential/));
 });
+
+test("params that cannot be keyed still give the whole list, uncached", async (t) => {
+  const { server, connect } = await setUp(t, { tools: [tool("a"), tool("b")], pageSize: 1 });
+  const client = await connect();
+  for (const _ of [1, 2]) {
+    const { tools } = await client.listTools({ _meta: { "com.example/id": 2 ** 60 } });
+    assert.deepEqual(names(tools), ["a", "b"]);
+  }
+  assert.equal(server.count("tools/list"), 4);
+});
+
+test("refuses an SDK that lacks a member which it relies on", async (t) => {
+  const { create } = await setUp(t);
+  const { _callToolSteps } = Client.prototype;
+  delete Client.prototype._callToolSteps;
+  t.after(() => Object.assign(Client.prototype, { _callToolSteps }));
+  assert.throws(create, { code: "invalid-options", message: /has no _callToolSteps/ });
+});
