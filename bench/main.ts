@@ -1,0 +1,94 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpus } from "node:os";
+import { basename, join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { chart } from "./chart.js";
+import { startInChromium, suiteInChromium } from "./chromium.js";
+import { startInNode, suiteInNode } from "./node.js";
+import { table } from "./report.js";
+import type { Row } from "./row.js";
+import { SUITES, type SuiteName } from "./suites/index.js";
+import { generatedCatalogs, jsonBytes, type Workload } from "./workloads.js";
+
+type Runner = (catalogs: Workload[]) => Row[] | Promise<Row[]>;
+
+function runners(
+  run: (suite: SuiteName, catalogs: Workload[]) => ReturnType<Runner>,
+): Record<string, Runner> {
+  const names = Object.keys(SUITES) as SuiteName[];
+  return Object.fromEntries(
+    names.map((suite) => [suite, (catalogs: Workload[]) => run(suite, catalogs)]),
+  );
+}
+
+const RUNTIMES: Record<string, Record<string, Runner>> = {
+  node: { ...runners(suiteInNode), start: startInNode },
+  chromium: { ...runners(suiteInChromium), start: startInChromium },
+};
+
+const suiteNames = [...new Set(Object.values(RUNTIMES).flatMap(Object.keys))];
+
+const USAGE = `Usage: npm run bench -- [folder] [--runtime NAME]... [--suite NAME]... [--chart FILE]
+
+  folder     JSON files that each hold a "tools" array. Default: generated catalogs
+  --runtime  ${Object.keys(RUNTIMES).join(", ")}. Default: all
+  --suite    ${suiteNames.join(", ")}. Default: all
+  --chart    where to write an SVG of the lists suite in Node`;
+
+/** npm runs scripts in the package's folder, but the user's paths start where they typed. */
+const usersPath = (path: string): string => resolve(process.env.INIT_CWD ?? ".", path);
+
+function readCatalog(file: string): Workload {
+  try {
+    const { tools } = JSON.parse(new TextDecoder().decode(readFileSync(file)));
+    if (!Array.isArray(tools)) throw new Error('it has no "tools" array');
+    return { name: basename(file, ".json"), tools };
+  } catch (error) {
+    throw new Error(`${file} is no catalog: ${(error as Error).message}`);
+  }
+}
+
+function readCatalogs(folder: string): Workload[] {
+  const files = readdirSync(folder).filter((name) => name.endsWith(".json"));
+  if (files.length === 0) throw new Error(`${folder} holds no .json file.`);
+  return files
+    .map((name) => readCatalog(join(folder, name)))
+    .sort((a, b) => jsonBytes(a.tools) - jsonBytes(b.tools));
+}
+
+async function main(): Promise<void> {
+  const list = { type: "string", multiple: true } as const;
+  const options = {
+    runtime: list,
+    suite: list,
+    chart: { type: "string" },
+    help: { type: "boolean" },
+  } as const;
+  const { values, positionals } = parseArgs({ options, allowPositionals: true });
+  const { runtime: runtimes = Object.keys(RUNTIMES), suite: suites = suiteNames } = values;
+  if (values.help) return console.log(USAGE);
+  if (runtimes.some((name) => !RUNTIMES[name]) || suites.some((name) => !suiteNames.includes(name)))
+    throw new Error(USAGE);
+  const catalogs = positionals[0] ? readCatalogs(usersPath(positionals[0])) : generatedCatalogs();
+
+  console.log(
+    `${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}. Medians; lower is better.`,
+  );
+  console.log(
+    '"Other" is the official client, or in a growth row our own figure for the small input.',
+  );
+  for (const runtime of runtimes) {
+    for (const [suite, run] of Object.entries(RUNTIMES[runtime] ?? {})) {
+      if (!suites.includes(suite)) continue;
+      const rows = await run(catalogs);
+      console.log(`\n## ${runtime}: ${suite}\n\n${table(rows)}`);
+      if (values.chart && runtime === "node" && suite === "lists")
+        writeFileSync(usersPath(values.chart), chart(rows));
+    }
+  }
+}
+
+await main().catch((error: Error) => {
+  console.error(error.message);
+  process.exitCode = 1;
+});

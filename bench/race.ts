@@ -1,0 +1,43 @@
+export type Contender = () => unknown;
+
+const ROUNDS = 11;
+/** Long enough that a browser's coarse timer costs about one percent. */
+const BATCH_MS = 12;
+
+export function median(values: readonly number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
+}
+
+async function batch(contender: Contender, calls: number): Promise<number> {
+  const start = performance.now();
+  for (let call = 0; call < calls; call++) await contender();
+  return performance.now() - start;
+}
+
+/** Finding the size of a batch is also the warm-up. */
+async function batchSize(contender: Contender): Promise<number> {
+  let calls = 1;
+  for (let settled = 0; settled < 3; ) {
+    if ((await batch(contender, calls)) < BATCH_MS) calls *= 2;
+    else settled++;
+  }
+  return calls;
+}
+
+/** The median microseconds that each contender takes for one awaited call, run in turn. */
+export async function race<Name extends string>(
+  contenders: Record<Name, Contender>,
+): Promise<Record<Name, number>> {
+  const lanes = [];
+  for (const [name, run] of Object.entries<Contender>(contenders)) {
+    lanes.push({ name, run, calls: await batchSize(run), times: [] as number[] });
+  }
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const { run, calls, times } of lanes)
+      times.push((1000 * (await batch(run, calls))) / calls);
+  }
+  return Object.fromEntries(lanes.map(({ name, times }) => [name, median(times)])) as Record<
+    Name,
+    number
+  >;
+}
