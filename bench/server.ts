@@ -17,10 +17,12 @@ export const CLIENT_OPTIONS = { versionNegotiation: { mode: "auto" } } as const;
 
 /**
  * A server that costs every contender the same, and as little as a real one could: the parsing of a
- * reply that is already text. No two lists that it gives are the same.
+ * reply that is already text.
  */
 export class CannedServer {
   requests = 0;
+  /** Whether each list differs from all before it, in its last tool. */
+  changing = true;
   readonly #pages: string[];
   readonly #read: string;
 
@@ -29,7 +31,9 @@ export class CannedServer {
     private readonly options: { name?: string; contents?: object[]; roundTripMs?: number } = {},
   ) {
     const cut = (page: number): number => Math.floor((page * tools.length) / pages);
-    const marked = tools.map((tool, index) => (index === 0 ? { ...tool, title: EDITION } : tool));
+    const marked = tools.map((tool, index) =>
+      index === tools.length - 1 ? { ...tool, title: EDITION } : tool,
+    );
     this.#pages = Array.from({ length: pages }, (_, page) =>
       JSON.stringify({
         tools: marked.slice(cut(page), cut(page + 1)),
@@ -52,7 +56,8 @@ export class CannedServer {
         _meta: { "io.modelcontextprotocol/serverInfo": { name, version: "1" } },
       };
     const page = JSON.parse(this.#pages[Number(params?.cursor ?? 0)] as string);
-    if (page.tools[0]?.title === EDITION) page.tools[0].title = `edition-${this.requests}`;
+    const last = page.tools.at(-1);
+    if (this.changing && last?.title === EDITION) last.title = `edition-${this.requests}`;
     return page;
   };
 

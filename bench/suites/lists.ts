@@ -24,11 +24,14 @@ async function timeList(workload: Workload): Promise<Row[]> {
   for (const warm of Object.values(hitters)) await warm();
   await storing.flush();
   const hit = await rig.server.expectSilence(() => race(hitters));
-  const miss = await race({
+  const missers = {
     peer: () => peer.listTools(undefined, { cacheMode: "refresh" }),
     catalog: () => endpoint.catalog({ mode: "refresh" }),
     dropIn: () => dropIn.listTools(undefined, { cacheMode: "refresh" }),
-  });
+  };
+  const miss = await race(missers);
+  rig.server.changing = false;
+  const repeat = await race(missers);
   await rig.close();
 
   const counts = jsonBytes(workload.tools) >= SMALLEST_WITH_TARGET;
@@ -49,6 +52,8 @@ async function timeList(workload: Workload): Promise<Row[]> {
     row("CachedClient.listTools() hit", hit.dropIn, hit.peer, { faster: 3 }),
     row("catalog() miss", miss.catalog, miss.peer, { within: 1 }),
     row("CachedClient.listTools() miss", miss.dropIn, miss.peer, { within: 1.25 }),
+    row("catalog() miss, unchanged", repeat.catalog, repeat.peer, { within: 1 }),
+    row("CachedClient.listTools() miss, unchanged", repeat.dropIn, repeat.peer, { within: 1.25 }),
   ];
 }
 

@@ -2,15 +2,19 @@ import type { Catalog, Frozen, List, Tool } from "../types.js";
 import { type Effect, type Reason, type Shape, toolDigests } from "../wasm/generated/core.js";
 import { Unshared, WireResult } from "./lookup.js";
 import { Tape } from "./tape.js";
-import { capture, copy, freeze, OVER_BUDGET, type Tree } from "./tree.js";
+import { capture, copy, equals, freeze, OVER_BUDGET, type Tree } from "./tree.js";
 
 const encoder = /* @__PURE__ */ new TextEncoder();
 const decoder = /* @__PURE__ */ new TextDecoder();
 
 type Assemble = Extract<Effect, { type: "assemble" }>;
 
-/** A reply as the engine takes it: its text, or why it has none. */
-export type Intake = { body: Body } & ({ text: Uint8Array } | { opaque: Reason });
+/** A reply as the engine takes it: its text, that less the items that it repeats, or why it has none. */
+export type Intake = { body: Body } & (
+  | { text: Uint8Array }
+  | { envelope: Uint8Array }
+  | { opaque: Reason }
+);
 
 /** One result on the JavaScript heap, as a frozen tree or as bytes. Views of it are made on demand. */
 export class Body {
@@ -63,6 +67,14 @@ export class Body {
     } catch (error) {
       return refuse(error === OVER_BUDGET ? "too-large" : "malformed-result");
     }
+  }
+
+  /** Takes in a reply that says just what this list does, with no copy and no serialising. */
+  repeatedBy(value: unknown): Intake | undefined {
+    const tree = this.tree() as Tree;
+    if (!equals(tree, value)) return undefined;
+    const envelope = JSON.stringify({ ...tree, [(this.#assembly as Assemble).field]: [] });
+    return { body: Body.of({ tree }), envelope: encoder.encode(envelope) };
   }
 
   /** The frozen result. A restored body is parsed the first time, and gives up its bytes. */

@@ -30,10 +30,11 @@ export function prepare(driver: Driver, effect: Effect, error: unknown): Task | 
   switch (effect.type) {
     case "fetch": {
       const fetch = new Fetch(driver, effect.task, calls.get(effect.call) as Call);
+      const baseline = effect.baseline ? bodies.get(effect.baseline) : undefined;
       driver.fetches.set(effect.task, fetch);
       return forCall(
         effect.call,
-        () => void fetch.perform(effect.cursor && JSON.parse(effect.cursor)),
+        () => void fetch.perform(effect.cursor && JSON.parse(effect.cursor), baseline),
       );
     }
     case "cancel":

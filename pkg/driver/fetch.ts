@@ -26,7 +26,7 @@ export class Fetch {
     this.call.post(() => this.#controller?.abort());
   }
 
-  async perform(cursor: string | undefined): Promise<void> {
+  async perform(cursor: string | undefined, baseline: Body | undefined): Promise<void> {
     const { driver, task, call } = this;
     const job = call.job as Job;
     let identified: Identified = call.identified ?? job.identified;
@@ -41,7 +41,8 @@ export class Fetch {
       this.#controller = new AbortController();
       const value = await job.fetch(cursor, this.#controller.signal);
       if (this.#cancelled) return;
-      outcome = Body.take(value, job.shape, driver.core.maxResultBytes);
+      outcome =
+        baseline?.repeatedBy(value) ?? Body.take(value, job.shape, driver.core.maxResultBytes);
     } catch (error) {
       outcome = { error };
     }
@@ -67,10 +68,10 @@ export class Fetch {
       return;
     }
     const body = driver.bodies.add(outcome.body);
-    driver.stepAs(call, identified, (core) =>
-      "text" in outcome
-        ? core.replied(task, body, outcome.text)
-        : core.repliedOpaque(task, body, outcome.opaque),
-    );
+    driver.stepAs(call, identified, (core) => {
+      if ("text" in outcome) return core.replied(task, body, outcome.text);
+      if ("envelope" in outcome) return core.repeated(task, body, outcome.envelope);
+      return core.repliedOpaque(task, body, outcome.opaque);
+    });
   }
 }

@@ -5,6 +5,14 @@ export type Tree = Record<string, unknown>;
 /** Thrown by `capture` for a value whose JSON must be over the budget. */
 export const OVER_BUDGET: unique symbol = /* @__PURE__ */ Symbol("over budget");
 
+function isPlain(value: unknown): value is Tree {
+  return (
+    typeof value === "object" &&
+    value !== null &&
+    (Object.getPrototypeOf(value) ?? Object.prototype) === Object.prototype
+  );
+}
+
 /** Plain assignment would take `__proto__` for the prototype. */
 export function setMember(tree: Tree, key: string, value: unknown): void {
   if (key !== "__proto__") tree[key] = value;
@@ -52,10 +60,7 @@ export function capture(value: unknown, maxBytes: number): unknown {
       for (let index = 0; index < value.length; index++) items[index] = visit(value[index]) ?? null;
       return Object.freeze(items);
     }
-    if (
-      typeof value !== "object" ||
-      (Object.getPrototypeOf(value) ?? Object.prototype) !== Object.prototype
-    ) {
+    if (!isPlain(value)) {
       const text: string | undefined = JSON.stringify(value);
       return text === undefined ? undefined : visit(JSON.parse(text));
     }
@@ -79,4 +84,23 @@ export function freeze<T extends object>(tree: T): T {
     if (typeof member === "object" && member !== null) freeze(member);
   }
   return Object.freeze(tree);
+}
+
+/** Whether `value` is plainly the same JSON as `tree`, in any order of keys. */
+export function equals(tree: unknown, value: unknown): boolean {
+  if (typeof tree !== "object" || tree === null) return tree === value;
+  if (Array.isArray(tree)) {
+    return (
+      Array.isArray(value) &&
+      tree.length === value.length &&
+      tree.every((item, index) => equals(item, value[index]))
+    );
+  }
+  if (!isPlain(value)) return false;
+  let members = 0;
+  for (const key in value) {
+    if (!Object.hasOwn(tree, key) || !equals((tree as Tree)[key], value[key])) return false;
+    members++;
+  }
+  return members === Object.keys(tree).length;
 }

@@ -73,8 +73,9 @@ pub struct Found {
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 #[allow(missing_docs, reason = "each variant's text covers its fields")]
 pub enum Effect {
-    /// Send the call's request, at `cursor` (a JSON token) if there is one.
-    Fetch { task: TaskId, call: CallId, cursor: Option<String> },
+    /// Send the call's request, at `cursor` (a JSON token) if there is one. `baseline` is a list
+    /// that the reply may well repeat; see [`super::Event::Repeated`].
+    Fetch { task: TaskId, call: CallId, cursor: Option<String>, baseline: Option<BodyId> },
     /// Nobody waits for this task's fetch. Abort it, and report nothing.
     Cancel { task: TaskId },
     /// Report [`super::Event::Impatient`] after a while, unless the call has ended. Replaces the

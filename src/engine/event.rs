@@ -113,6 +113,9 @@ pub enum Event<'a> {
     /// A fetch resolved, and the sender's identity was read again. `text` is the result's JSON, or
     /// else why the host cannot offer any.
     Replied { task: TaskId, body: BodyId, text: Result<&'a [u8], Reason> },
+    /// In place of [`Self::Replied`], if the host likes: the result equals the fetch's baseline, so
+    /// its items need no hashing, and `text` leaves them out.
+    Repeated { task: TaskId, body: BodyId, text: &'a [u8] },
     /// A fetch rejected, and the sender's identity was read again. A JSON-RPC error has a `code`.
     SendFailed { task: TaskId, code: Option<i32> },
     /// A lock was taken, or the wait for it ended.

@@ -109,6 +109,7 @@ impl Engine {
             Event::Validated { call, refusal } => self.validated(call, refusal),
             Event::Sending { task } => self.sending(task),
             Event::Replied { task, body, text } => self.replied(task, body, text),
+            Event::Repeated { task, body, text } => self.repeated(task, body, text),
             Event::SendFailed { task, code } => self.send_failed(task, code),
             Event::Locked { task } => self.locked(task),
             Event::StoreAnswered { task, outcome } => self.store_answered(task, outcome),

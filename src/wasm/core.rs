@@ -237,6 +237,10 @@ impl Core {
         self.step(Event::Replied { task, body, text: Ok(text) })
     }
 
+    pub fn repeated(&mut self, task: TaskId, body: BodyId, text: &[u8]) -> Effects {
+        self.step(Event::Repeated { task, body, text })
+    }
+
     /// A reply whose text the host cannot offer.
     #[wasm_bindgen(js_name = repliedOpaque)]
     pub fn replied_opaque(&mut self, task: TaskId, body: BodyId, reason: &JsReason) -> Effects {

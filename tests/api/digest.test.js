@@ -103,6 +103,38 @@ test("a reshuffled refetch keeps the very same tools, and any real change does n
   assert.deepEqual(reworded.tools, tools);
 });
 
+test("a refetch that differs in any way from the last list is seen to", async () => {
+  const schema = () => JSON.parse('{"a":[1,{}],"b":null}');
+  const changes = [
+    (inputSchema) => inputSchema.a.push(1),
+    (inputSchema) => inputSchema.a.fill("1", 0, 1),
+    (inputSchema) => inputSchema.a.fill([], 1),
+    (inputSchema) => inputSchema.a.fill(new Date(0), 1),
+    (inputSchema) => Object.assign(inputSchema, { b: undefined }),
+    (inputSchema) => Object.assign(inputSchema, { c: null }),
+    (inputSchema) => delete inputSchema.b,
+    (inputSchema) =>
+      delete inputSchema.b &&
+      Object.defineProperty(inputSchema, "__proto__", { value: {}, enumerable: true }),
+  ];
+  let tools;
+  const { endpoint } = await setUp(() => ({ tools }));
+  for (const change of changes) {
+    tools = [tool("a", { inputSchema: schema() })];
+    const [first, again] = [await endpoint.catalog(), await endpoint.catalog()];
+    assert.deepEqual(
+      [again.digest, again.digestOf("a")],
+      [expectedDigest(tools), first.digestOf("a")],
+    );
+    change(tools[0].inputSchema);
+    assert.equal(
+      (await endpoint.catalog()).digest,
+      expectedDigest(JSON.parse(JSON.stringify(tools))),
+      String(change),
+    );
+  }
+});
+
 test("digestOf knows no name that is missing or ambiguous, and outlives the cache", async () => {
   const twice = [tool("same"), tool("same"), tool("clash"), tool("clash", { title: "Other" })];
   const { cache, endpoint } = await withTools([

@@ -126,6 +126,8 @@ pub struct Flight {
     /// When its first request was sent.
     pub sent: Option<Mark>,
     pub walk: Option<Walk>,
+    /// The one-page list that memory held when the walk began.
+    pub baseline: Option<Rc<Entry>>,
     pub pages: Vec<Body>,
     pub previous: Option<PreviousWalk>,
     /// Set if a sender's identity changed under it, to the same request under the new one. Only

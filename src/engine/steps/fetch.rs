@@ -8,7 +8,7 @@ use super::join::Turn;
 use crate::engine::state::body::Body;
 use crate::engine::state::entry::Entry;
 use crate::engine::state::group::{Candidate, Flight, Phase};
-use crate::engine::{BodyId, Effect, Engine, TaskId};
+use crate::engine::{BodyId, Effect, Engine, Mode, TaskId};
 use crate::rules::key::Shape;
 use crate::rules::lifetime::Lifetime;
 use crate::rules::protocol::Scope;
@@ -23,6 +23,10 @@ impl Engine {
         let sent = self.mark();
         let flight = &mut turn.flight;
         (flight.sent, flight.stamped, flight.superseded) = (Some(sent), sent.sequence, false);
+        if flight.walk.is_some() && flight.mode != Mode::Bypass {
+            flight.baseline =
+                self.held_for(&flight.request).filter(|list| list.summary.cursors.is_empty());
+        }
         self.send(turn, None);
     }
 
@@ -32,7 +36,8 @@ impl Engine {
         };
         turn.flight.leader = sponsor.id;
         turn.flight.sender = sponsor.request.clone();
-        let effect = Effect::Fetch { task: turn.flight.task, call: sponsor.id, cursor };
+        let baseline = turn.flight.baseline.as_ref().map(|list| list.body.id);
+        let effect = Effect::Fetch { task: turn.flight.task, call: sponsor.id, cursor, baseline };
         self.suspend(turn, Phase::Fetching, effect);
     }
 
@@ -64,13 +69,20 @@ impl Engine {
             if text.len() > self.options.limits.bytes { Err(Reason::TooLarge) } else { Ok(text) }
         });
         match text {
-            Ok(text) if turn.flight.walk.is_some() => self.take_page(turn, body, text),
+            Ok(text) if turn.flight.walk.is_some() => self.take_page(turn, body, text, false),
             Ok(text) => self.take_single(turn, body, text),
             Err(Reason::TooLarge) if turn.flight.walk.is_some() => {
                 self.fail(turn, walk::TOO_MANY_BYTES)
             }
             Err(_) if turn.flight.walk.is_some() => self.fail(turn, walk::UNREADABLE),
             Err(reason) => self.hand_to_sender(turn, &body, reason),
+        }
+    }
+
+    pub(in crate::engine) fn repeated(&mut self, task: TaskId, body: BodyId, text: &[u8]) {
+        let body = self.releases.claim(body);
+        if let Some(turn) = self.resume_fetch(task) {
+            self.take_page(turn, body, text, true);
         }
     }
 
@@ -98,8 +110,9 @@ impl Engine {
         self.confirm(turn, Candidate { entry, later_pages: Vec::new(), outdated: false });
     }
 
-    fn take_page(&mut self, mut turn: Turn, body: Body, text: &[u8]) {
+    fn take_page(&mut self, mut turn: Turn, body: Body, text: &[u8], repeated: bool) {
         let flight = &mut turn.flight;
+        let repeated = flight.baseline.take().filter(|_| repeated);
         let Some(walk) = &mut flight.walk else { return self.land(turn, Vec::new()) };
         self.counters.pages += 1;
         turn.group.advance(self.real);
@@ -112,14 +125,12 @@ impl Engine {
             Ok(Step::Last) => flight.pages.push(body),
             Ok(Step::Repeat) => {}
         }
-        let (index, cursors) = (Some(Rc::new(walk.index())), std::mem::take(&mut walk.cursors));
-        let summary = Summary {
-            index,
-            cursors,
-            ttl_at: None,
-            weight: walk.tree_bytes,
-            finished: self.now.wall,
+        let (index, weight) = match repeated {
+            Some(list) => (list.summary.index.clone(), list.summary.weight),
+            None => (Some(Rc::new(walk.index())), walk.tree_bytes),
         };
+        let cursors = std::mem::take(&mut walk.cursors);
+        let summary = Summary { index, cursors, ttl_at: None, weight, finished: self.now.wall };
         let mut pages = std::mem::take(&mut flight.pages).into_iter();
         let (Some(first), Some(lifetime)) = (pages.next(), walk.lifetime) else {
             return self.fail(turn, walk::UNREADABLE);

@@ -101,6 +101,7 @@ impl Engine {
             saw_public: false,
             sent: None,
             walk: Walk::new(request.method).filter(|_| request.shape == Shape::List),
+            baseline: None,
             pages: Vec::new(),
             previous: call.previous,
             drifted: None,

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::join::Turn;
 use crate::engine::state::entry::Entry;
-use crate::engine::state::group::{Call, Key, Phase};
+use crate::engine::state::group::{Call, Flight, Key};
 use crate::engine::state::request::Request;
 use crate::engine::{Ask, BodyId, Effect, Endpoint, Engine, Found, Goal};
 use crate::rules::protocol::Method;
@@ -40,12 +40,8 @@ impl Engine {
 
     fn state_of(&self, request: &Request, last: Option<&Entry>) -> CatalogState {
         // A routine recheck is no news.
-        let is_news = |phase: &Phase| !matches!(phase, Phase::Probing { records: false });
-        if self
-            .groups
-            .get(&request.key)
-            .is_some_and(|group| group.flights.iter().any(|flight| is_news(&flight.phase)))
-        {
+        let is_news = |flight: &Flight| flight.miss != Reason::Unconfirmed || flight.sent.is_some();
+        if self.groups.get(&request.key).is_some_and(|group| group.flights.iter().any(is_news)) {
             return CatalogState::Fetching;
         }
         last.map_or(CatalogState::Empty, |entry| self.standing(entry, &request.endpoint))

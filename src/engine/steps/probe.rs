@@ -6,7 +6,7 @@ use super::join::Turn;
 use crate::engine::state::generation::any_ended_since;
 use crate::engine::state::group::{Flight, Phase};
 use crate::engine::state::request::Side;
-use crate::engine::{Bytes, Effect, Engine, Mode, TaskId, TokenRow};
+use crate::engine::{Bytes, Effect, Engine, Goal, Mode, TaskId, TokenRow};
 use crate::rules::hash::framed;
 use crate::rules::key::StoreKey;
 use crate::rules::reason::Reason;
@@ -87,7 +87,10 @@ impl Engine {
 
     fn consult(&mut self, turn: Turn) {
         if turn.flight.probes() {
-            let records = turn.flight.miss != Reason::Unconfirmed;
+            // Tokens do not show that another cache has stored a newer catalog, and a fence must know.
+            let fenced =
+                turn.group.calls.iter().any(|call| matches!(call.goal, Goal::Fence { .. }));
+            let records = fenced || turn.flight.miss != Reason::Unconfirmed;
             self.probe(turn, records);
         } else {
             self.claim(turn);

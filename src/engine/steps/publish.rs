@@ -24,9 +24,7 @@ impl Engine {
             return self.emit(Effect::Adopt { body, ttl_at });
         };
         let mut same_as = None;
-        let previous =
-            request.sides().iter().find_map(|&side| self.memory.get(request.place(side)));
-        if let Some(previous) = previous.filter(|_| request.is_catalog()) {
+        if let Some(previous) = self.held_for(request).filter(|_| request.is_catalog()) {
             entry.history = previous.history_for(index);
             // The same tools in the same order keep an LLM's prompt cache warm.
             if let Some(same) = previous.index().filter(|old| old.content == index.content) {
@@ -43,6 +41,11 @@ impl Engine {
             pages: entry.summary.cursors.len() as u32 + 1,
             index: Bytes(index.encode()),
         });
+    }
+
+    /// What memory holds for a request, fresh or not.
+    pub(super) fn held_for(&mut self, request: &Request) -> Option<Rc<Entry>> {
+        request.sides().iter().find_map(|&side| self.memory.get(request.place(side)))
     }
 
     pub(super) fn remember(&mut self, request: &Request, side: Side, entry: Rc<Entry>) {

@@ -52,7 +52,7 @@ impl Host {
 
     fn perform(&mut self, cache: usize, effect: Effect) -> Option<Event<'static>> {
         match effect {
-            Effect::Fetch { task, call, cursor } => {
+            Effect::Fetch { task, call, cursor, .. } => {
                 let Call { method, params, .. } = &self.calls[call as usize];
                 let (method, mut params) = (method.clone(), params.clone());
                 if let Some(cursor) = cursor {

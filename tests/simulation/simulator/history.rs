@@ -93,6 +93,8 @@ pub struct Request {
     /// When the engine asked for it.
     pub ordered: Tick,
     pub sent: Moment,
+    /// The body that its reply may repeat.
+    pub baseline: Option<usize>,
 }
 
 pub struct Reply {

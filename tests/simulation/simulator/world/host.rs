@@ -7,7 +7,7 @@ use mcp_cache::rules::receipt::CatalogState;
 
 use super::callers::Catalog;
 use super::{Sabotage, World, describe};
-use crate::simulator::history::{Body, Use};
+use crate::simulator::history::{Body, Request, Use};
 
 /// On whose behalf a step runs. Work for any other call starts a moment later.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,9 +55,10 @@ impl World {
     /// Does the part of an effect that calls nobody back, and gives the rest with its call.
     fn prepare(&mut self, tab: usize, effect: Effect, settled: Option<usize>) -> Option<Work> {
         match effect {
-            Effect::Fetch { task, call, cursor } => {
+            Effect::Fetch { task, call, cursor, baseline } => {
                 let id = self.sponsor(tab, task, call);
-                let fetch = self.order_fetch(tab, task, id, cursor);
+                let baseline = baseline.map(|body| self.name_body(body));
+                let fetch = Request { baseline, ..self.order_fetch(tab, task, id, cursor) };
                 return work(id, move |world, identified| world.fetch(fetch, identified));
             }
             Effect::Cancel { task } => self.tabs[tab].fetching.retain(|other| *other != task),

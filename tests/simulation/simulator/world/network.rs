@@ -6,6 +6,7 @@ use mcp_cache::rules::reason::Reason;
 
 use super::World;
 use super::host::Context;
+use super::server::text_of;
 use crate::simulator::history::{Answer, Body, EMPTY_CURSOR, Moment, Question, Reply, Request};
 use crate::simulator::setup::Dice;
 
@@ -33,6 +34,7 @@ impl World {
             question: Question { cursor: cursor.or(asked.cursor), ..asked },
             ordered: self.clock.now().tick,
             sent: Moment::default(),
+            baseline: None,
         }
     }
 
@@ -93,7 +95,18 @@ impl World {
         let (pages, items) = (vec![self.history.replies.len()], answer.items.clone());
         let body = self.hold(Body { tab, pages, items, ..Body::default() });
         let opaque = !answer.shareable && question.shape == Shape::Wire && self.rng.bool();
+        let repeats = |list: usize| self.history.bodies[list].items == answer.items;
+        let envelope =
+            (answer.shareable && answer.next.is_none() && request.baseline.is_some_and(repeats))
+                .then(|| text_of(&Answer { items: Vec::new(), ..answer }, question));
         self.history.replies.push(Reply { request, answer, received: self.clock.now() });
+        if let Some(text) = envelope {
+            return self.step_in(
+                tab,
+                context,
+                Event::Repeated { task, body, text: text.as_bytes() },
+            );
+        }
         let text = if opaque { Err(Reason::Unshareable) } else { Ok(text.as_bytes()) };
         self.step_in(tab, context, Event::Replied { task, body, text });
     }

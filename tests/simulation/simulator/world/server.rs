@@ -91,7 +91,7 @@ impl World {
     }
 }
 
-fn text_of(answer: &Answer, question: Question) -> String {
+pub fn text_of(answer: &Answer, question: Question) -> String {
     let mut text = match question.method.list() {
         Some(layout) => {
             let item = |Item { name, revision }: &Item| {
