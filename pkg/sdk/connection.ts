@@ -24,6 +24,8 @@ export class Connection {
   /** Resolves once a `connect` knows what the cache has on the server. */
   #consulting = Promise.resolve();
   #closings = 0;
+  /** For the lookups that began before the connection was open. */
+  #early: AbortController | undefined;
 
   constructor(
     private readonly client: Client,
@@ -44,6 +46,7 @@ export class Connection {
       this.#identify(transport);
       await listen();
       this.open = this.client.transport === transport;
+      if (this.client.getProtocolEra() === "legacy") this.#restartEarlyLookups();
     });
     this.#opening = opening;
     try {
@@ -63,16 +66,19 @@ export class Connection {
    * Runs a lookup, and runs it again if it failed for want of a connection that is there now: this
    * client's has opened in the meantime, or it had joined the fetch of a client that has none.
    */
-  async attempt<T>(lookup: () => T | Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  async attempt<T>(
+    lookup: (signal: AbortSignal | undefined) => T | Promise<T>,
+    signal: AbortSignal | undefined,
+  ): Promise<T> {
     const assumed = this.identity.revision;
     try {
-      return await lookup();
+      return await lookup(this.open ? signal : this.#earlySignal(signal));
     } catch (error) {
       if (!lacksConnection(error)) throw error;
       if (await this.#recallRevision(assumed, signal)) return this.attempt(lookup, signal);
       if (this.#opening) await abortable(this.#opening, signal);
       if (!this.open) throw error;
-      return lookup();
+      return lookup(signal);
     }
   }
 
@@ -119,6 +125,17 @@ export class Connection {
       this.port.failed("server/discover", undefined, ProtocolErrorCode.UnsupportedProtocolVersion);
       throw error;
     }
+  }
+
+  #earlySignal(signal: AbortSignal | undefined): AbortSignal {
+    this.#early ??= new AbortController();
+    return AbortSignal.any([this.#early.signal, ...(signal ? [signal] : [])]);
+  }
+
+  /** Their keys lack the revision or the session, so a reply to them would be thrown away. */
+  #restartEarlyLookups(): void {
+    this.#early?.abort(new SdkError(SdkErrorCode.NotConnected, "Not connected"));
+    this.#early = undefined;
   }
 
   #identify(transport: Transport): void {

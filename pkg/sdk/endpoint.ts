@@ -30,22 +30,23 @@ export class ClientEndpoint extends Endpoint {
   }
 
   override request(method: string, params?: Params, options?: RequestOptions): Promise<never> {
-    return this.#attempt(() => super.request(method, params, options), options);
+    return this.#attempt((given) => super.request(method, params, given), options);
   }
 
   override list(method: ListMethod, options?: ListOptions): Promise<never> {
-    return this.#attempt(() => super.list(method, options), options);
+    return this.#attempt((given) => super.list(method, given), options);
   }
 
   override async catalog(options?: ListOptions): Promise<never> {
-    const catalog: Catalog = await this.#attempt(() => super.catalog(options), options);
+    const catalog: Catalog = await this.#attempt((given) => super.catalog(given), options);
     // A copy is its caller's to change.
     if (!options?.copy && options?.mode !== "bypass") this.#host.listed(catalog.tools);
     return catalog as never;
   }
 
   override callTool(params: CallToolParams, options: CallToolOptions): Promise<ToolResult> {
-    return this.#host.callTool(params, options);
+    // The fence names the fault if `options` is missing.
+    return this.#host.callTool(params, { ...options });
   }
 
   override peek(): Promise<PeekedCatalog | undefined> {
@@ -59,7 +60,11 @@ export class ClientEndpoint extends Endpoint {
   }
 
   /** `never` fits every overload. Callers see this class only as an `Endpoint`. */
-  #attempt(lookup: () => Promise<unknown>, options: RequestOptions | undefined): Promise<never> {
-    return this.#host.connection.attempt(lookup, options?.signal) as Promise<never>;
+  #attempt(
+    lookup: (options: ListOptions) => Promise<unknown>,
+    options: ListOptions | undefined,
+  ): Promise<never> {
+    const look = (signal: AbortSignal | undefined) => lookup({ ...options, signal });
+    return this.#host.connection.attempt(look, options?.signal) as Promise<never>;
   }
 }

@@ -36,7 +36,8 @@ export class Lookups {
       if (this.connection.open) clearTimeout(timer);
       return route.send(...request);
     };
-    const look = () => this.port.lookup({ context: route.context, send, mode, signal, ...lookup });
+    const look = (signal: AbortSignal | undefined) =>
+      this.port.lookup({ context: route.context, send, mode, signal, ...lookup });
     try {
       if (timeout === undefined) return await this.connection.attempt(look, signal);
       // The SDK times a request. This times the wait for a token, or for another caller's request.

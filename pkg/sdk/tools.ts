@@ -84,7 +84,8 @@ export class ToolCalls {
       return sent;
     };
     // A call that has left is never sent again, even if its connection then closed.
-    const call = () => sent ?? (port.callTool(params, options, { send }) as Promise<T>);
+    const call = (signal: AbortSignal | undefined) =>
+      sent ?? (port.callTool(params, { digest: options.digest, signal }, { send }) as Promise<T>);
     return connection.attempt(call, options.signal);
   }
 

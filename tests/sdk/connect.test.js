@@ -177,3 +177,15 @@ test("a token that never comes ends a connect or a list at its timeout", async (
   await assert.rejects(client.listTools(undefined, { timeout: 5 }), timedOut);
   await assert.rejects(create().connect(http(server, { authProvider }), { timeout: 5 }), timedOut);
 });
+
+test("a lookup that a legacy handshake overtakes costs one list", async (t) => {
+  const store = memoryStore();
+  const { server, create } = await setUp(t, { era: "legacy" }, { store, storeTimeoutMs: 20_000 });
+  const client = create(LEGACY);
+  const get = store.get.bind(store);
+  const slowRead = async (...request) => connecting.then(() => get(...request));
+  const connecting = client.connect(http(server), { prior: { kind: "legacy" } });
+  t.mock.method(store, "get", slowRead, { times: 1 });
+  await client.endpoint.catalog();
+  assert.equal(server.count("tools/list"), 1);
+});

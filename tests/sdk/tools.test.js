@@ -180,6 +180,7 @@ test("a digest that has gone missing does not lift the fence", async (t) => {
   const client = await connect();
   const digest = (await client.endpoint.catalog()).digestOf("gone");
   await assert.rejects(client.callTool({ name: "gone" }, { digest }), { code: "invalid-options" });
+  await assert.rejects(client.endpoint.callTool({ name: "echo" }), { code: "invalid-options" });
   assert.equal(server.count("tools/call"), 0);
 });
 
