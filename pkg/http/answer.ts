@@ -67,7 +67,7 @@ class Inquiry {
       settled.catch((error: unknown) => trip.abort(error));
       return trip.handOver(cacheStatus(this.#mode, "not-stored", trip.kept));
     }
-    if (delivery) return this.#delivered(delivery, trip?.response);
+    if (delivery) return this.#delivered(delivery, trip?.source);
     if (!refusal) return this.#await(found);
     return {
       body: envelope(this.rpc.id, "error", [refusal.error]),

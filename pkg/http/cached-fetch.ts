@@ -1,6 +1,6 @@
 import type { Endpoint } from "../endpoint.js";
 import { answer } from "./answer.js";
-import { type Bytes, encode, readWithin } from "./bytes.js";
+import { type Bytes, concat, encode, readWithin } from "./bytes.js";
 import { FetchEndpoint } from "./fetch-endpoint.js";
 import { Keying } from "./keying.js";
 import { readRequest } from "./message.js";
@@ -47,17 +47,20 @@ export function cachedFetch(options: CachedFetchOptions): CachedFetch {
   );
 
   const cached: Fetch = async (input, init) => {
-    const isPlain = typeof input === "string" || input instanceof URL;
-    const target = isPlain ? input : input.url;
+    const target = typeof input === "string" || input instanceof URL ? input : input.url;
     if (target !== url && absolute(target) !== url) return next(input, init);
+    return intercept(input instanceof URL ? input.href : input, snapshot(init));
+  };
 
+  async function intercept(input: string | Request, init: RequestInit): Promise<Response> {
     // MCP clients give a URL and a string. Anything else is left to `Request` to make sense of.
-    const text = init?.body ?? "";
-    const request = isPlain && typeof text === "string" ? undefined : new Request(input, init);
-    const headers = new Map(request?.headers ?? new Headers(init?.headers));
-    const verb = (request ?? init)?.method?.toUpperCase() ?? "GET";
-    const cookies = (request ?? init)?.credentials ?? "same-origin";
-    const signal = (request ?? init)?.signal ?? undefined;
+    const text = init.body ?? "";
+    const request =
+      typeof input === "string" && typeof text === "string" ? undefined : new Request(input, init);
+    const headers = new Map(request?.headers ?? new Headers(init.headers));
+    const verb = (request ?? init).method?.toUpperCase() ?? "GET";
+    const cookies = (request ?? init).credentials ?? "same-origin";
+    const signal = (request ?? init).signal ?? undefined;
     const { rotations } = endpoint;
     const body = request ? await readBody(request) : bodyOf(text as string);
     // A request that a rotation overtook speaks for the last user.
@@ -81,8 +84,16 @@ export function cachedFetch(options: CachedFetchOptions): CachedFetch {
     const link = () => endpoint.link;
     const passage = { site, verb, headers, cookies, rpc, cacheControl, signal, link, send };
     return respond(await answer(passage), url);
-  };
+  }
+
   return Object.assign(cached, { endpoint });
+}
+
+/** A miss is sent later, and must be what it was keyed as, whatever the caller changes meanwhile. */
+function snapshot({ headers, ...init }: RequestInit = {}): RequestInit {
+  if (!headers) return init;
+  const isRecord = !(Symbol.iterator in headers);
+  return { ...init, headers: isRecord ? { ...headers } : new Headers(headers) };
 }
 
 function bodyOf(text: string): Bytes | undefined {
@@ -96,14 +107,15 @@ function readBody(request: Request): Promise<Bytes | undefined> {
 function respond({ response, body, cacheStatus }: Answer, url: string): Response {
   if (response && !body) return response;
   const headers = new Headers(response?.headers);
-  if (body instanceof Uint8Array) {
+  if (Array.isArray(body)) {
     headers.set("content-type", "application/json");
     for (const name of ["content-encoding", "content-length", "transfer-encoding"])
       headers.delete(name);
   }
   headers.append("cache-status", cacheStatus);
   const { status = 200, statusText = "OK" } = response ?? {};
-  return Object.defineProperties(new Response(body, { status, statusText, headers }), {
+  const content = Array.isArray(body) ? concat(body) : body;
+  return Object.defineProperties(new Response(content, { status, statusText, headers }), {
     url: { value: response?.url ?? url },
     redirected: { value: response?.redirected ?? false },
   });

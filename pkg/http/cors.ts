@@ -13,9 +13,7 @@ export function checkedOrigins(origins: readonly string[] = []): ReadonlySet<str
 }
 
 export function isPreflight({ method, headers }: Request): boolean {
-  return (
-    method === "OPTIONS" && headers.has("origin") && headers.has("access-control-request-method")
-  );
+  return method === "OPTIONS" && headers.has("access-control-request-method");
 }
 
 /** Allows any header, as `authorize` may read any, and `Mcp-Param-*` has no fixed names. */

@@ -1,5 +1,5 @@
 import { reachesClient } from "../wasm/generated/core.js";
-import { discard, encode } from "./bytes.js";
+import { discard, type Piece } from "./bytes.js";
 import { METHODS } from "./cors.js";
 import { envelope } from "./message.js";
 import type { Answer } from "./passage.js";
@@ -24,16 +24,13 @@ const FAILURES = {
 /** An error of the gateway's own. `id` is JSON text. */
 export function failure(cause: keyof typeof FAILURES, id = "null"): Response {
   const [status, code, message] = FAILURES[cause];
-  const body = envelope(id, "error", [encode(JSON.stringify({ code, message }))]);
-  const headers = { "content-type": "application/json", ...(status === 405 && { allow: METHODS }) };
-  return new Response(body, { status, headers });
+  const body = json(envelope(id, "error", [JSON.stringify({ code, message })]));
+  return new Response(body, { status, headers: status === 405 ? { allow: METHODS } : {} });
 }
 
 export function respond({ response, body, cacheStatus, malformed }: Answer, id?: string): Response {
-  // No cache further down can tell one tenant from another.
-  const own = { "cache-control": "no-store", "cache-status": cacheStatus };
-  const json = { "content-type": "application/json" };
-  if (!response) return new Response(body, { headers: { ...own, ...json } });
+  const content = Array.isArray(body) ? json(body) : body;
+  if (!response) return new Response(content, { headers: { "cache-status": cacheStatus } });
 
   const { status } = response;
   // Following a redirect would carry the tenant's headers to wherever it points.
@@ -43,7 +40,14 @@ export function respond({ response, body, cacheStatus, malformed }: Answer, id?:
     return failure(redirected ? "redirected" : "malformed", id);
   }
   const headers = new Headers([...response.headers].filter(([name]) => reachesClient(name)));
-  for (const [name, value] of Object.entries(own)) headers.append(name, value);
-  if (body instanceof Uint8Array) headers.set("content-type", json["content-type"]);
-  return new Response(body ?? response.body, { status, headers });
+  headers.append("cache-status", cacheStatus);
+  // This may answer a GET, and no cache further down can tell one tenant from another.
+  headers.set("cache-control", "no-store");
+  if (content instanceof Blob) headers.set("content-type", content.type);
+  return new Response(content ?? response.body, { status, headers });
+}
+
+/** A blob costs one copy of the pieces. Joining them first would cost two, as `Response` copies. */
+function json(pieces: Piece[]): Blob {
+  return new Blob(pieces as BlobPart[], { type: "application/json" });
 }

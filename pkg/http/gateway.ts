@@ -1,14 +1,14 @@
 import { McpCacheError, requireOption } from "../errors.js";
 import { requireFunction, requireKnown } from "../options.js";
 import { type HintPolicy, type HintPolicyOptions, hintPolicy } from "../server/policy.js";
-import { reachesServer } from "../wasm/generated/core.js";
 import { answer } from "./answer.js";
 import { type Bytes, readWithin } from "./bytes.js";
 import { allow, checkedOrigins, isPreflight, preflight } from "./cors.js";
 import { failure, respond } from "./gateway-responses.js";
+import { reachesServer } from "./headers.js";
 import { Keying } from "./keying.js";
 import { Link } from "./link.js";
-import { readRequest } from "./message.js";
+import { type HeaderMap, readRequest } from "./message.js";
 import {
   checkHttpOptions,
   endpointSettings,
@@ -60,11 +60,12 @@ export function createGateway(options: GatewayOptions): Gateway {
   const origins = checkedOrigins(options.origins);
   const front = new Front(options);
   return async (request, ctx) => {
-    const origin = request.headers.get("origin");
-    if (origin === null) return front.serve(request, ctx);
-    if (!origins.has(origin)) return failure("origin");
-    const response = isPreflight(request) ? preflight(request) : await front.serve(request, ctx);
-    allow(response, origin);
+    const given = headersOf(request);
+    const origin = given.get("origin");
+    if (origin !== undefined && !origins.has(origin)) return failure("origin");
+    const response =
+      origin && isPreflight(request) ? preflight(request) : await front.serve(request, given, ctx);
+    if (origin) allow(response, origin);
     return response;
   };
 }
@@ -101,17 +102,17 @@ class Front {
     this.#open("trial").retire();
   }
 
-  async serve(request: Request, ctx: GatewayContext | undefined): Promise<Response> {
+  async serve(request: Request, given: HeaderMap, ctx?: GatewayContext): Promise<Response> {
     const { authorize, fetch: next = fetch, onError } = this.#options;
     const verdict = await authorize(request);
     // A copy, as the host may give the same response to every origin, or an immutable one.
     if (verdict instanceof Response) return new Response(verdict.body, verdict);
     const { partition } = checked(verdict);
-    const headers = upstreamHeaders(request, verdict);
+    const headers = upstreamHeaders(given, verdict);
 
     const verb = request.method;
     if (verb !== "POST" && verb !== "GET" && verb !== "DELETE") return failure("verb");
-    const body = verb === "POST" ? await this.#read(request) : null;
+    const body = verb === "POST" ? await this.#read(request, given) : null;
     if (body === undefined) return failure("oversized");
     const message = body && readRequest(body, headers);
     if (message === "unreadable" || message === "invalid") return failure(message);
@@ -122,18 +123,18 @@ class Front {
       verb,
       headers,
       rpc,
-      cacheControl: request.headers.get("cache-control"),
+      cacheControl: given.get("cache-control"),
       signal: request.signal,
       link: () => this.#links.get(partition) ?? this.#links.set(partition, this.#open(partition)),
-      send: async (signal = request.signal) =>
+      send: async (signal) =>
         next(this.#upstream, {
           method: verb,
           headers: Object.fromEntries(headers),
           body,
-          signal,
+          signal: signal ?? null,
           redirect: "manual",
         }),
-      keepAlive: (work) => ctx?.waitUntil(work),
+      keepAlive: ctx && ((work) => ctx.waitUntil(work)),
     };
     try {
       return respond(await answer(passage), rpc?.id);
@@ -146,11 +147,20 @@ class Front {
     }
   }
 
-  async #read(request: Request): Promise<Bytes | undefined> {
+  async #read(request: Request, given: HeaderMap): Promise<Bytes | undefined> {
     requireOption(!request.bodyUsed, "authorize must not consume the body. Read request.clone().");
-    if (Number(request.headers.get("content-length")) > this.#maxBodyBytes) return undefined;
-    // A body that breaks off is no JSON.
-    return readWithin(request.body, this.#maxBodyBytes).catch(() => new Uint8Array());
+    const limit = this.#maxBodyBytes;
+    const declared = Number(given.get("content-length"));
+    if (declared > limit) return undefined;
+    try {
+      if (!(declared > 0)) return await readWithin(request.body, limit);
+      // HTTP's framing holds the body to its declared length, and this is far faster than a reader.
+      const body = new Uint8Array(await request.arrayBuffer());
+      return body.length > limit ? undefined : body;
+    } catch {
+      // A body that breaks off is no JSON.
+      return new Uint8Array();
+    }
   }
 }
 
@@ -164,12 +174,26 @@ function checked(verdict: Authorized): Authorized {
     typeof verdict.partition === "string" && verdict.partition !== "",
     "authorize must return a non-empty partition, or a Response.",
   );
+  requireOption(
+    verdict.headers === undefined || Object(verdict.headers) === verdict.headers,
+    "authorize must return headers as an object.",
+  );
   return verdict;
 }
 
-function upstreamHeaders(request: Request, { headers: added }: Authorized): Map<string, string> {
+/** On workerd each call into `Headers` shows in the cost of a hit, and its iterator most of all. */
+function headersOf(request: Request): HeaderMap {
   const headers = new Map<string, string>();
-  for (const [name, value] of request.headers) if (reachesServer(name)) headers.set(name, value);
-  if (added) for (const [name, value] of new Headers(added)) headers.set(name, value);
+  request.headers.forEach((value, name) => void headers.set(name, value));
+  return headers;
+}
+
+function upstreamHeaders(given: HeaderMap, { headers: added = {} }: Authorized): HeaderMap {
+  const headers = new Map<string, string>();
+  for (const [name, value] of given) if (reachesServer(name)) headers.set(name, value);
+  for (const [name, value] of Symbol.iterator in added ? added : Object.entries(added)) {
+    requireOption(typeof value === "string", "authorize must return headers that are strings.");
+    headers.set(name.toLowerCase(), value);
+  }
   return headers;
 }

@@ -4,7 +4,7 @@ import {
   readServerMessage,
   type ServerMessage,
 } from "../wasm/generated/core.js";
-import { type Bytes, concat, encode } from "./bytes.js";
+import type { Piece } from "./bytes.js";
 
 /** A request's headers, by their names in lower case. */
 export type HeaderMap = ReadonlyMap<string, string>;
@@ -50,9 +50,7 @@ export function readHeard(text: Uint8Array, id: string): Heard {
   return { kind, bytes: text.subarray(start, end), code };
 }
 
-const CLOSING = /* @__PURE__ */ Uint8Array.of(0x7d);
-
 /** A JSON-RPC response around JSON that is never parsed. */
-export function envelope(id: string, member: "result" | "error", pieces: Uint8Array[]): Bytes {
-  return concat([encode(`{"jsonrpc":"2.0","id":${id},"${member}":`), ...pieces, CLOSING]);
+export function envelope(id: string, member: "result" | "error", json: Piece[]): Piece[] {
+  return [`{"jsonrpc":"2.0","id":${id},"${member}":`, ...json, "}"];
 }

@@ -2,7 +2,7 @@ import type { McpCache } from "../cache.js";
 import type { HintPolicy } from "../server/policy.js";
 import type { Disposition, Mode, Reason } from "../types.js";
 import { cacheStatusParameters } from "../wasm/generated/core.js";
-import type { Bytes } from "./bytes.js";
+import type { Piece } from "./bytes.js";
 import type { Keying, Visible } from "./keying.js";
 import type { Link } from "./link.js";
 import type { RpcRequest } from "./message.js";
@@ -29,14 +29,14 @@ export interface Passage extends Visible {
   link(): Link;
   send(signal: AbortSignal | undefined): Promise<Response>;
   /** Lets `work` outlive the response, where the host needs telling. */
-  keepAlive?(work: Promise<unknown>): void;
+  readonly keepAlive?: ((work: Promise<unknown>) => void) | undefined;
 }
 
 export interface Answer {
   /** The server's response, if this request was sent. */
   readonly response?: Response | undefined;
   /** JSON of our making, or the response's own bytes. Without it, the response is untouched. */
-  readonly body?: Bytes | ReadableStream<Uint8Array> | undefined;
+  readonly body?: Piece[] | ReadableStream<Uint8Array> | undefined;
   readonly cacheStatus: string;
   /** Whether the server said 2xx to a cacheable request, but gave no JSON-RPC. */
   readonly malformed?: boolean | undefined;

@@ -15,6 +15,8 @@ export interface Watcher {
   ended?(failure?: { error: unknown }): void;
 }
 
+type Controller = ReadableStreamDefaultController<Uint8Array>;
+
 /** Takes a chunk, or `undefined` at the end, and gives the messages that this completes. */
 type Splitter = (chunk: Uint8Array | undefined) => Uint8Array[];
 
@@ -41,7 +43,7 @@ export function relay(
     open = false;
   };
 
-  async function pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
+  async function pass(controller: Controller): Promise<void> {
     try {
       const { value } = await reader.read();
       if (open) await Promise.all(split(value).map((text) => watcher.message(text)));
@@ -59,11 +61,17 @@ export function relay(
     }
   }
 
+  async function readAhead(controller: Controller): Promise<void> {
+    while (open && watcher.readsAhead?.(size)) await pass(controller);
+  }
+
+  let ahead: Promise<void>;
   return new ReadableStream({
-    async start(controller) {
-      while (open && watcher.readsAhead?.(size)) await pull(controller);
+    start(controller) {
+      ahead = readAhead(controller);
     },
-    pull,
+    // workerd does not wait for `start`, and two reads at once could end the stream early.
+    pull: (controller) => ahead.then(() => pass(controller)),
     cancel() {
       end();
       discard(reader);

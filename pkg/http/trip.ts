@@ -1,6 +1,6 @@
 import { Unshared, WireResult } from "../driver/lookup.js";
 import { forbidsReuse, isUnhinted } from "../wasm/generated/core.js";
-import { concat, discard, encode } from "./bytes.js";
+import { concat, discard } from "./bytes.js";
 import { learnFromStatus } from "./forward.js";
 import { type Heard, type RpcRequest, readHeard } from "./message.js";
 import type { Answer, Passage } from "./passage.js";
@@ -25,14 +25,17 @@ export class Refusal {
 export class Trip {
   /** What the engine is told. */
   readonly outcome: Promise<WireResult | Unshared>;
-  response: Response | undefined;
+  /** The server's response, if the engine was given its result. */
+  source: Response | undefined;
   /** Why the sender must get the server's own response, if it must. */
   kept: "streamed" | "server-error" | "too-large" | "unshareable" | "malformed-result" | undefined;
   readonly #controller = new AbortController();
+  #response: Response | undefined;
   #body: ReadableStream<Uint8Array> | undefined;
   #resolve!: (outcome: WireResult | Unshared) => void;
   #reject!: (error: unknown) => void;
   #settled = false;
+  #reading = false;
   #handedOver = false;
   readonly #abort = (): void => this.#controller.abort(this.passage.signal?.reason);
 
@@ -56,10 +59,9 @@ export class Trip {
   /** Gives the response to the sender, whose signal rules it from now on. */
   handOver(cacheStatus: string): Answer {
     this.#handedOver = true;
-    if (this.#body && this.kept !== "server-error")
-      this.passage.signal?.addEventListener("abort", this.#abort);
+    if (this.#reading) this.passage.signal?.addEventListener("abort", this.#abort);
     const malformed = this.kept === "malformed-result";
-    return { response: this.response, body: this.#body, cacheStatus, malformed };
+    return { response: this.#response, body: this.#body, cacheStatus, malformed };
   }
 
   abort(reason: unknown): void {
@@ -69,12 +71,12 @@ export class Trip {
 
   /** Lets go of the connection, unless the sender has it. */
   close(): void {
-    if (!this.#handedOver) discard(this.#body ?? this.response?.body);
+    if (!this.#handedOver) discard(this.#body ?? this.#response?.body);
   }
 
   async #travel(): Promise<void> {
     const response = await this.passage.send(this.#controller.signal);
-    this.response = response;
+    this.#response = response;
     // The host's `fetch` may pay the signal no heed.
     if (this.#settled) return this.close();
     if (!response.ok) {
@@ -84,6 +86,7 @@ export class Trip {
     const format = formatOf(response);
     if (!format) return this.#keep("malformed-result");
     if (forbidsReuse(response.headers.get("vary") ?? "")) this.#keep("unshareable");
+    this.#reading = true;
     this.#body = this.#read(response, format);
   }
 
@@ -104,6 +107,7 @@ export class Trip {
         return !this.#settled;
       },
       ended: (failure) => {
+        this.#reading = false;
         passage.signal?.removeEventListener("abort", this.#abort);
         // A legacy server may end a stream early, for the client to resume it.
         if (!this.#settled) failure ? this.#fail(failure.error) : this.#keep("unshareable");
@@ -113,6 +117,7 @@ export class Trip {
 
   #hear({ kind, bytes, code }: Heard, format: Format): void {
     if (kind === "result") {
+      this.source = this.#response;
       this.#settle(new WireResult(this.#hinted(bytes)));
     } else if (kind === "error") {
       this.kept ??= "server-error";
@@ -131,7 +136,7 @@ export class Trip {
     const fields = JSON.stringify(hints.apply(this.rpc.method, {})).slice(1);
     const opening = result.subarray(0, -1);
     const isEmpty = !opening.includes(0x22);
-    return concat([opening, encode(isEmpty ? fields : `,${fields}`)]);
+    return concat([opening, isEmpty ? fields : `,${fields}`]);
   }
 
   #keep(why: NonNullable<Trip["kept"]>): void {

@@ -1,6 +1,6 @@
 import { requireOption } from "../errors.js";
 import { isObject, requireKnown } from "../options.js";
-import { applyHints } from "../wasm/generated/core.js";
+import { resolveHints } from "../wasm/generated/core.js";
 
 export interface Hint {
   /** For how long a client may reuse the result. */
@@ -61,8 +61,7 @@ export function hintPolicy(options: HintPolicyOptions): HintPolicy {
   requireKnown(options, "the hint policy's options", [...FIELDS, ...METHODS]);
   const policy: HintPolicyOptions = checkedHint(options, "");
   for (const method of METHODS) {
-    const hint = options[method];
-    if (hint === undefined) continue;
+    const { [method]: hint = {} } = options;
     requireKnown(hint, `the fields of ${method}`, FIELDS);
     policy[method] = checkedHint(hint, `${method}.`);
   }
@@ -74,9 +73,17 @@ export function hintPolicy(options: HintPolicyOptions): HintPolicy {
       const { definition = {}, legacy = false } = options;
       requireOption(isObject(definition), "definition must be an object.");
       requireOption(typeof legacy === "boolean", "legacy must be true or false.");
-      const hinted = { ...result };
-      applyHints(method, hinted, checkedHint(definition, "definition."), policy, legacy);
-      return hinted;
+      const hints = resolveHints(
+        method,
+        result,
+        checkedHint(definition, "definition."),
+        policy,
+        legacy,
+      );
+      if (!hints) return { ...result };
+      const { ttlMs: _ttl, cacheScope: _scope, ...bare } = result;
+      const [ttlMs, cacheScope] = hints;
+      return (cacheScope ? { ...bare, ttlMs, cacheScope } : bare) as typeof result;
     },
   };
 }

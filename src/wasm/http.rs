@@ -4,7 +4,7 @@ use js_sys::Array;
 use wasm_bindgen::prelude::*;
 
 use crate::rules::http::headers::{self, Role};
-use crate::rules::http::message::{Message, same_id};
+use crate::rules::http::message::{Message, is, same_id};
 use crate::rules::http::request::{self, Mirrors, Plan, Route};
 use crate::rules::http::status;
 use crate::rules::json::{Reader, token};
@@ -61,7 +61,7 @@ pub fn read_server_message(text: &[u8], asked: &str) -> Array {
             ("error", error, code)
         }
         Message::Notification { method }
-            if token::is(method, "notifications/subscriptions/acknowledged") =>
+            if is(method, "notifications/subscriptions/acknowledged") =>
         {
             ("acknowledgement", text, 0)
         }

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { getEventListeners } from "node:events";
 import { describe, test } from "node:test";
 import { McpCache, memoryStore } from "mcp-cache";
 import { cachedFetch } from "mcp-cache/fetch";
@@ -8,11 +9,13 @@ import {
   CAPABILITIES,
   META,
   openStream,
+  PROGRESS,
   post,
   refusal,
   reply,
   setUp,
   statusOf,
+  streamOf,
   TOOLS,
   UPSTREAM,
 } from "./setup.js";
@@ -76,6 +79,30 @@ describe("cachedFetch", () => {
     assert.equal(server.seen[1].message.params.padding, long.padding);
     await hits("tools/list", {}, { credentials: "include" });
     assert.ok(!(await hits("tools/list", {}, { credentials: "omit" })));
+  });
+
+  test("sends what it keyed on, even if the caller then changes its headers", async () => {
+    const { send, server } = await setUp("cachedFetch", {}, { store: memoryStore() });
+    const init = post("tools/list", {}, as("one"));
+    const pending = send(init);
+    init.headers.authorization = "two";
+    await pending;
+    assert.equal(lastHeaders(server).authorization, "one");
+  });
+
+  test("leaves no listener on a signal that the client uses for everything", async () => {
+    const { hits, server } = await setUp("cachedFetch");
+    const { signal } = new AbortController();
+    for (const answer of [
+      ({ id }) => reply(id, {}),
+      ({ id }) => refusal(id, -32603),
+      () => reply("other", {}),
+      ({ id }) => streamOf(PROGRESS, { jsonrpc: "2.0", id, result: {} }),
+    ]) {
+      server.answer = answer;
+      await hits("tools/list", {}, { signal });
+    }
+    assert.deepEqual(getEventListeners(signal, "abort"), []);
   });
 
   test("a wrong option is refused by name", async () => {

@@ -1,5 +1,7 @@
 //! What each header means to the cache. Names are in lower case.
 
+use super::words::among;
+
 /// A request header's part in the key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -13,7 +15,6 @@ pub enum Role {
     Context,
 }
 
-// Names apart by spaces. One that ends in a hyphen stands for all that start so.
 const CREDENTIAL: &str = "authorization cookie";
 const NEUTRAL: &str = "accept accept-encoding cache-control content- mcp-method mcp-name \
     traceparent tracestate baggage b3 x-b3- sentry-trace x-amzn-trace-id x-cloud-trace-context \
@@ -26,11 +27,11 @@ const TO_CLIENT: &str = "allow cache-status content-type mcp-protocol-version mc
 impl Role {
     /// The role of the header `name`.
     pub fn of(name: &str) -> Self {
-        if listed(name, CREDENTIAL) {
+        if among(name, CREDENTIAL) {
             Self::Credential
-        } else if listed(name, "mcp-session-id") {
+        } else if among(name, "mcp-session-id") {
             Self::Session
-        } else if listed(name, NEUTRAL) {
+        } else if among(name, NEUTRAL) {
             Self::Neutral
         } else {
             Self::Context
@@ -40,20 +41,12 @@ impl Role {
 
 /// Whether a gateway sends this header of a client's on to the server.
 pub fn reaches_server(name: &str) -> bool {
-    listed(name, TO_SERVER)
+    among(name, TO_SERVER)
 }
 
 /// Whether a gateway sends this header of the server's on to the client.
 pub fn reaches_client(name: &str) -> bool {
-    listed(name, TO_CLIENT)
-}
-
-#[inline(never)]
-fn listed(name: &str, list: &str) -> bool {
-    let name = name.as_bytes();
-    list.as_bytes().split(|&byte| byte == b' ').any(|entry| {
-        name.starts_with(entry) && (name.len() == entry.len() || entry.last() == Some(&b'-'))
-    })
+    among(name, TO_CLIENT)
 }
 
 /// The mode that a request's `Cache-Control` asks for (RFC 9111 §5.2.1).
@@ -80,6 +73,7 @@ fn has(list: &str, wanted: &str) -> bool {
 }
 
 /// `value` as it must stand in `Mcp-Name` or `Mcp-Param-*` (Streamable HTTP, "Value Encoding").
+#[inline(never)]
 pub fn encode(value: &str) -> String {
     let bytes = value.as_bytes();
     let plain = bytes.iter().all(|byte| matches!(byte, b' '..=b'~'))

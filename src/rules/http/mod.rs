@@ -4,3 +4,5 @@ pub mod headers;
 pub mod message;
 pub mod request;
 pub mod status;
+
+mod words;

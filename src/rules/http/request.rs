@@ -1,7 +1,8 @@
 //! What becomes of a client's request, by its body and the headers that mirror it.
 
 use super::headers::mirrors;
-use super::message::member;
+use super::message::{is, member};
+use super::words::among;
 use crate::rules::json::token;
 use crate::rules::protocol::Method;
 
@@ -44,21 +45,21 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// Plans a request for `method`, whose `params` are JSON text or empty.
     pub fn of(method: &str, params: &'a [u8], headers: Mirrors) -> Self {
-        if method == "initialize" {
+        if among(method, "initialize") {
             return Self { route: Route::Initialize, client: member(params, "capabilities") };
         }
         let meta = member(params, "_meta");
         let version = member(meta, "io.modelcontextprotocol/protocolVersion");
         let modern = !version.is_empty() || headers.version >= FIRST_MODERN_REVISION;
         let route = match Method::named(method) {
-            None if method == "subscriptions/listen" => Route::Listen,
+            None if among(method, "subscriptions/listen") => Route::Listen,
             None => Route::Forward,
             Some(cacheable) => {
                 let is_read = cacheable == Method::Read;
                 let uri = token::string(if is_read { member(params, "uri") } else { &[] });
                 // A legacy request needs no mirrors, but a router may still act on a wrong one.
                 let excused = |header: &str| !modern && header.is_empty();
-                let agrees = (!modern || token::is(version, headers.version))
+                let agrees = (!modern || is(version, headers.version))
                     && (excused(headers.method) || headers.method == method)
                     && (excused(headers.name) || mirrors(headers.name, &uri.unwrap_or_default()));
                 if agrees { Route::Cache } else { Route::Mismatch }
@@ -75,9 +76,9 @@ pub fn is_same_in_every_session(method: &str) -> bool {
 
 /// The member of `params` that `Mcp-Name` mirrors in a request for `method`.
 pub fn named_by(method: &str) -> Option<&'static str> {
-    match method {
-        "tools/call" | "prompts/get" => Some("name"),
-        "resources/read" => Some("uri"),
-        _ => None,
+    if among(method, "tools/call prompts/get") {
+        Some("name")
+    } else {
+        among(method, Method::Read.name()).then_some("uri")
     }
 }

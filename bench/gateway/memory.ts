@@ -1,0 +1,56 @@
+import { fetch as upgrade } from "miniflare";
+import { listRequest } from "./load.js";
+import { startContenders } from "./workers.js";
+
+const AT_ONCE = 8;
+
+interface HeapUsage {
+  totalSize: number;
+  backingStorageSize: number;
+  embedderHeapUsedSize: number;
+}
+
+/**
+ * The most bytes that the gateway's isolate held while `tenants` each missed and then hit, with default
+ * settings: V8's heap, its buffers and garbage not yet collected, sampled after each batch.
+ */
+export async function gatewayMemory(tools: unknown[], tenants: number): Promise<number> {
+  const workerd = await startContenders(["ours"], tools, { inspectorPort: 0 });
+  try {
+    const url = await workerd.unsafeGetDirectURL("ours");
+    const inspector = new URL("/core:user:ours", await workerd.getInspectorURL());
+    const usage = await inspect(inspector);
+    const list = async (tenant: number): Promise<void> => {
+      const response = await fetch(url, listRequest(`tenant${tenant}`));
+      if (!response.ok) throw new Error(await response.text());
+      await response.arrayBuffer();
+    };
+    let peak = 0;
+    for (let first = 0; first < tenants; first += AT_ONCE) {
+      const batch = Array.from({ length: AT_ONCE }, (_, index) => first + index);
+      await Promise.all(batch.map((tenant) => list(tenant).then(() => list(tenant))));
+      const { totalSize, backingStorageSize, embedderHeapUsedSize } = await usage();
+      peak = Math.max(peak, totalSize + backingStorageSize + embedderHeapUsedSize);
+    }
+    return peak;
+  } finally {
+    await workerd.dispose();
+  }
+}
+
+async function inspect(url: URL): Promise<() => Promise<HeapUsage>> {
+  url.protocol = "http";
+  const { webSocket } = await upgrade(url, { headers: { upgrade: "websocket" } });
+  if (!webSocket) throw new Error("workerd's inspector refused the connection.");
+  let answer = (_: HeapUsage): void => {};
+  webSocket.accept();
+  webSocket.addEventListener("message", ({ data }) => {
+    const { id, result } = JSON.parse(String(data));
+    if (id) answer(result);
+  });
+  return () =>
+    new Promise((resolve) => {
+      answer = resolve;
+      webSocket.send(JSON.stringify({ id: 1, method: "Runtime.getHeapUsage" }));
+    });
+}
