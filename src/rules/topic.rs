@@ -25,6 +25,8 @@ pub enum Topic<'a> {
     AnyResource,
     /// The pages after the first one, which has this public key.
     LaterPages(&'a [u8]),
+    /// The public entry with this key. It ends when the server stops calling that result public.
+    Shared(&'a [u8]),
 }
 
 /// How finely URIs and lists are told apart.
@@ -45,6 +47,7 @@ impl Topic<'_> {
             Self::AnyResource => return owner.token(&[1]),
             Self::Resource(uri) => (2, uri.trim_end_matches('/').as_bytes()),
             Self::LaterPages(first) => (3, first),
+            Self::Shared(key) => (4, key),
         };
         let mut name = sha256(subject);
         name[0] = kind;
@@ -101,8 +104,8 @@ pub struct Subject<'a> {
     pub uri: Option<&'a str>,
     /// For a request with a cursor, the public key of its first page.
     pub first_page: Option<&'a [u8]>,
-    /// Whether the result may turn out to be shared.
-    pub shares: bool,
+    /// Its public key, if the result may turn out to be shared.
+    pub shared: Option<&'a [u8]>,
 }
 
 /// Every topic that the reply to a request may come to depend on. Records keep their tokens in
@@ -124,16 +127,19 @@ pub fn of_request(
         (&identity.owner, true, false),
         (&namespace.public, false, true),
     ];
-    for &(owner, private, public) in &owners[..2 + usize::from(subject.shares)] {
+    for &(owner, private, public) in &owners[..2 + usize::from(subject.shared.is_some())] {
         add(Topic::Method(subject.method), owner, private, public);
         if subject.method == Method::Read {
             add(Topic::Resource(subject.uri.unwrap_or("")), owner, private, public);
             add(Topic::AnyResource, owner, private, public);
         }
     }
+    if let Some(key) = subject.shared {
+        add(Topic::Shared(key), &namespace.public, false, true);
+    }
     if let Some(first) = subject.first_page {
         add(Topic::LaterPages(first), &identity.owner, true, false);
-        if subject.shares {
+        if subject.shared.is_some() {
             // A private page can follow a public first page.
             add(Topic::LaterPages(first), &namespace.public, true, true);
         }

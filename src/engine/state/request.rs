@@ -100,7 +100,7 @@ impl Request {
             method: self.method,
             uri: self.uri.as_deref(),
             first_page: self.has_cursor().then(|| public_key(&self.key[..self.first_page])),
-            shares: self.shares(),
+            shared: self.shares().then(|| public_key(&self.key)),
         }
     }
 }

@@ -163,11 +163,13 @@ impl Engine {
             if may_be_stored && !overwritten {
                 records.push(request.record(side));
             }
+            let (owner, key) = (request.place(side).0, request.place(Side::Public).1);
             if is_first_page && (side == Side::Private || may_be_stored || kept == Some(side)) {
-                let owner = request.place(side).0;
-                topics.push(
-                    Topic::LaterPages(request.place(Side::Public).1).key(owner, self.grain()),
-                );
+                topics.push(Topic::LaterPages(key).key(owner, self.grain()));
+            }
+            // Other caches may hold the public entry in memory, where deleting its record is not felt.
+            if side == Side::Public && may_be_stored && kept != Some(side) {
+                topics.push(Topic::Shared(key).key(owner, self.grain()));
             }
         }
         self.end_topics(&topics);

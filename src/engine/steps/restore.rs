@@ -105,9 +105,11 @@ impl Engine {
         let replaces = |held: Rc<Entry>| {
             // Clocks tie and disagree, but a valid record that is not the held entry's came later.
             let is_another = !held.stamps.iter().all(|stamp| stamp.matches(&flight.stamps))
-                || held.index().map(|index| index.content) != record.summary.index.as_ref().map(|index| index.content);
+                || held.index().map(|index| index.content)
+                    != record.summary.index.as_ref().map(|index| index.content);
             held.confirmed.get().sequence <= flight.asked.0.sequence
-                && (record.started > held.sent.at.wall || (current && held.has_tokens() && is_another))
+                && (record.started > held.sent.at.wall
+                    || (current && held.has_tokens() && is_another))
         };
         if flight.superseded || !self.memory.get(request.place(side)).is_none_or(replaces) {
             return false;
