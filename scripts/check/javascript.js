@@ -8,7 +8,7 @@ export function lintJavaScript() {
 }
 
 export async function checkTypes() {
-  for (const project of ["tsconfig.json"]) {
+  for (const project of ["tsconfig.json", "tsconfig.workerd.json"]) {
     await runPackage("typescript", "tsc", ["--project", project]);
   }
 }
