@@ -9,7 +9,7 @@ use simulator::{Sabotage, Schedule, checkers};
 const QUICK_SEEDS: u64 = 4000;
 
 /// Each once showed a fault in the engine. A change to the world gives a seed another schedule.
-const PAST_FAILURES: &[u64] = &[137];
+const PAST_FAILURES: &[u64] = &[];
 
 /// Runs a schedule under every checker, and gives the reason codes that it reached.
 fn pass(seed: u64) -> Vec<Reason> {

@@ -34,6 +34,8 @@ pub struct Setup {
     pub actions: u32,
     /// The longest pause between two actions.
     pub pace: i64,
+    /// Of more actions right after the store or the server has done something.
+    pub meddling: u8,
 
     pub store: bool,
     pub locks: bool,
@@ -46,6 +48,8 @@ pub struct Setup {
     pub sharing: u8,
     /// Of a request that is not the plain one for its method.
     pub variety: u8,
+    /// Of a mode other than `use`.
+    pub refreshes: u8,
 
     pub ttl: Ttl,
     pub scope: Scope,
@@ -71,16 +75,18 @@ impl Setup {
             methods,
             actions: rng.u32(10..50),
             pace: rng.pick(&[3, 15, 60, 400]),
+            meddling: rng.pick(&[0, 10, 40]),
             store: rng.percent(85),
             locks: rng.bool(),
             own_clock: rng.percent(10),
-            store_latency: rng.pick(&[1, 5, 20]),
+            store_latency: rng.pick(&[1, 5, 20, 60]),
             store_faults: rng.pick(&[0, 0, 5, 25]),
             network_latency: rng.pick(&[2, 20, 100]),
             network_faults: rng.pick(&[0, 0, 5, 20]),
-            lost_messages: rng.pick(&[0, 30, 100]),
+            lost_messages: rng.pick(&[0, 30, 100, 100]),
             sharing: rng.pick(&[0, 60, 100]),
             variety: rng.pick(&[0, 10, 50]),
+            refreshes: rng.pick(&[0, 5, 35]),
             ttl: if rng.percent(8) { Ttl::Absent } else { Ttl::Millis(ttl) },
             scope: rng.pick(&[Scope::Private, Scope::Public]),
             page_size: rng.pick(&[1, 2, 9]),

@@ -42,8 +42,8 @@ fn stated(case: &Case, page: &Reply) -> f64 {
 /// Only the wall clock survives in a record, and no page is older than the first.
 fn age(case: &Case, page: &Reply) -> f64 {
     let (now, then) = (case.serving.at, page.received);
-    let steady = if case.body.restored { 0 } else { now.steady - then.steady };
-    (now.wall - then.wall.max(case.first_page().received.wall)).max(steady) as f64
+    let wall = now.wall - then.wall.max(case.first_page().received.wall);
+    (if case.body.restored { wall } else { wall.max(now.steady - then.steady) }) as f64
 }
 
 fn gap_ceiling(case: &Case) -> f64 {

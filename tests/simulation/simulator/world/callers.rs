@@ -70,8 +70,10 @@ impl World {
     }
 
     pub fn look_up(&mut self, port: usize) {
-        let question = self.any_question();
-        let is_plain = !self.rng.percent(self.setup.variety / 2);
+        let again = self.users.last_question.filter(|_| self.rng.bool());
+        let question = again.unwrap_or_else(|| self.any_question());
+        self.users.last_question = Some(question);
+        let is_plain = !self.rng.percent(self.setup.refreshes);
         let mode = if is_plain {
             Mode::Use
         } else {
@@ -176,7 +178,9 @@ impl World {
             self.name_body(body);
         }
         let id = self.new_lookup(port, CATALOG, Mode::Use, None);
-        self.begin(id, port, Ask::catalog(Goal::Peek));
+        // A subscriber that hears of a new catalog asks the store first.
+        let mode = self.rng.pick(&[Mode::Use, Mode::Refresh]);
+        self.begin(id, port, Ask { mode, ..Ask::catalog(Goal::Peek) });
     }
 
     /// Plans a call against one of the last few catalogs that anyone saw.

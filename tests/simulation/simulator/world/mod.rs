@@ -61,6 +61,7 @@ pub struct World {
     /// The catalogs that users may plan against, oldest first.
     catalogs: Vec<callers::Catalog>,
 
+    users: users::Users,
     server: server::Server,
     store: store::Store,
     operations: Vec<storage::Operation>,
@@ -81,6 +82,7 @@ impl World {
             ports: Vec::new(),
             callers: Vec::new(),
             catalogs: Vec::new(),
+            users: users::Users::default(),
             server: server::Server::default(),
             store: store::Store::default(),
             operations: Vec::new(),
@@ -102,7 +104,7 @@ impl World {
     /// The store recovers, every tab pays its debts and closes, and what is left is counted.
     fn wind_down(&mut self) {
         trace!(self, "all is quiet");
-        self.store.recovered = true;
+        (self.setup.store_faults, self.setup.store_latency) = (0, 1);
         for id in 0..self.callers.len() {
             let is_open = self.is_open(id);
             let call = &mut self.history.calls[id];

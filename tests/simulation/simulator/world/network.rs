@@ -63,6 +63,7 @@ impl World {
         let slow = self.rng.percent(self.setup.network_faults);
         let latency = self.setup.network_latency * if slow { 20 } else { 1 };
         self.within(latency, move |world| {
+            world.meddle();
             let outcome = world.answer(&request);
             world.within(latency, move |world| {
                 world.reread(request.call, move |world| world.receive(request, outcome));

@@ -80,7 +80,7 @@ impl World {
 
     fn make_odd(&mut self, answer: &mut Answer, cursor: Option<u8>) {
         match self.rng.u8(..10) {
-            0..3 => answer.ttl = Ttl::Millis(self.rng.pick(&[0, 25, 150, 9000])),
+            0..3 => answer.ttl = Ttl::Millis(self.rng.pick(&[0, 0, 25, 150, 9000])),
             3 => answer.ttl = self.rng.pick(&[Ttl::Absent, Ttl::Invalid]),
             4..7 => answer.scope = self.rng.pick(&[Scope::Public, Scope::Private]),
             7 => answer.scope = self.rng.pick(&[Scope::NoStore, Scope::Invalid]),

@@ -128,7 +128,7 @@ impl World {
         }
         let (mut there, mut back) = (self.setup.store_latency, self.setup.store_latency);
         let mut throws = false;
-        if !self.store.recovered && self.rng.percent(self.setup.store_faults) {
+        if self.rng.percent(self.setup.store_faults) {
             match self.rng.u8(..6) {
                 0 => return,
                 1 => throws = true,
@@ -141,6 +141,7 @@ impl World {
             }
         }
         self.within(there, move |world| {
+            world.meddle();
             let (reading, overdue) = (world.apply(id), world.operations[id].ended);
             world.within(back, move |world| match throws {
                 // A write that lands after its timeout and then throws leaves its writer no clue.

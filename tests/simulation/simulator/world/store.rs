@@ -21,8 +21,6 @@ pub struct Row {
 #[derive(Default)]
 pub struct Store {
     rows: BTreeMap<String, Row>,
-    /// Set at the end of a schedule, from when every call works.
-    pub recovered: bool,
 }
 
 impl Store {

@@ -3,7 +3,7 @@
 use mcp_cache::engine::Event;
 
 use super::World;
-use crate::simulator::history::{UNKEYABLE_CONTEXT, Who};
+use crate::simulator::history::{Question, UNKEYABLE_CONTEXT, Who};
 use crate::simulator::setup::Dice;
 
 /// Something done to or through a port.
@@ -32,24 +32,47 @@ const ACTIONS: &[(usize, Action)] = &[
     (1, |world, port| world.step(world.ports[port].tab, Event::Flush)),
 ];
 
+#[derive(Default)]
+pub struct Users {
+    deck: Vec<Action>,
+    meddle_until: i64,
+    /// They often stay with these, since most faults need several calls for one key.
+    last_port: usize,
+    pub last_question: Option<Question>,
+}
+
 impl World {
     pub fn plan_actions(&mut self) {
-        let mut deck = Vec::new();
-        for &(weight, action) in ACTIONS {
-            if deck.is_empty() || self.rng.bool() {
-                deck.extend(std::iter::repeat_n(action, weight));
-            }
+        for (index, &(weight, action)) in ACTIONS.iter().enumerate() {
+            let emphasis = if index == 0 { 1 } else { self.rng.pick(&[0, 0, 0, 1, 1, 4]) };
+            self.users.deck.extend(std::iter::repeat_n(action, weight * emphasis));
         }
         let mut due = 0;
         for _ in 0..self.setup.actions {
             let longest = self.rng.pick(&[0, 2, self.setup.pace, self.setup.pace]);
             due += self.rng.i64(0..=longest);
-            let action = self.rng.pick(&deck);
-            self.after(due, move |world| {
-                let port = world.any_port();
-                action(world, port);
-            });
+            self.after(due, Self::act);
         }
+        self.users.meddle_until = due;
+    }
+
+    /// Acts just as the store or the server does, where races are, and few random times would fall.
+    pub fn meddle(&mut self) {
+        if self.clock.steady < self.users.meddle_until
+            && self.history.calls.len() < 2 * self.setup.actions as usize
+            && self.rng.percent(self.setup.meddling)
+        {
+            for _ in 0..self.rng.u8(1..=3) {
+                self.within(self.setup.store_latency, Self::act);
+            }
+        }
+    }
+
+    fn act(&mut self) {
+        if !(self.rng.percent(30) && self.is_in_use(self.ports[self.users.last_port].tab)) {
+            self.users.last_port = self.any_port();
+        }
+        self.rng.pick(&self.users.deck)(self, self.users.last_port);
     }
 
     pub fn any_port(&mut self) -> usize {
