@@ -2,7 +2,7 @@ import { type Env, reply } from "./upstream.js";
 
 let bytes: Uint8Array<ArrayBuffer> | undefined;
 
-/** The floor: it does not even read the request. */
+/** It does not even read the request. */
 export default {
   fetch(_request: Request, env: Env): Response {
     bytes ??= new TextEncoder().encode(reply(1, env.RESULT));

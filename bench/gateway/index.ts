@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
+import { median } from "../race.js";
 import { listRequest, requestsPerSecond } from "./load.js";
 import { type Contender, startContenders } from "./workers.js";
 
 export { gatewayMemory } from "./memory.js";
 
-const CONTENDERS = ["ours", "sdk", "constant"] as const;
+const CONTENDERS = ["ours", "sdk", "constant", "floor"] as const;
 const TENANT = "ann";
 const ROUNDS = 11;
 /** Of each contender's time, the part that warms it up. */
@@ -40,11 +41,7 @@ async function race(tools: unknown[], totalMs: number): Promise<Rates> {
       for (const { url, rates } of lanes)
         rates.push(await requestsPerSecond(url, TENANT, (share * (1 - WARM_UP)) / ROUNDS));
     }
-    const medians = lanes.map(({ name, rates }) => [
-      name,
-      rates.sort((a, b) => a - b)[ROUNDS >> 1],
-    ]);
-    return Object.fromEntries(medians);
+    return Object.fromEntries(lanes.map(({ name, rates }) => [name, median(rates)])) as Rates;
   } finally {
     await workerd.dispose();
   }

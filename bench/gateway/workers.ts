@@ -1,7 +1,7 @@
 import type { Miniflare } from "miniflare";
 import { startWorkerd } from "../../tests/support/workerd.js";
 
-export type Contender = "ours" | "sdk" | "constant";
+export type Contender = "ours" | "sdk" | "constant" | "floor";
 
 /** Starts one isolate for each contender, with a socket of its own that skips Miniflare's router. */
 export function startContenders(
