@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::value_of;
 
+/// Listed again, so that a change to the rules' own list shows.
 const NEUTRAL_META: [&str; 6] = [
     "progressToken",
     "traceparent",

@@ -8,8 +8,13 @@ use simulator::{Sabotage, Schedule, checkers};
 
 const QUICK_SEEDS: u64 = 4000;
 
-/// Each once showed a fault in the engine. A change to the world gives a seed another schedule.
-const PAST_FAILURES: &[u64] = &[];
+/// Each fails if one past fix is undone, as `scripts/mutants.js` shows.
+const PAST_FAILURES: &[u64] = &[
+    30,   // A call that started over got back the time that it had waited for the store.
+    33,   // A failed erasure was never tried again.
+    525,  // A store call went uncounted when its flight was cancelled.
+    1311, // A flight with no caller left acted for a call that had ended.
+];
 
 /// Runs a schedule under every checker, and gives the reason codes that it reached.
 fn pass(seed: u64) -> Vec<Reason> {

@@ -41,6 +41,8 @@ pub struct Setup {
     pub locks: bool,
     pub own_clock: bool,
     pub store_latency: i64,
+    /// Of a read whose answer takes a long time to come back, with no fault.
+    pub stragglers: u8,
     pub store_faults: u8,
     pub network_latency: i64,
     pub network_faults: u8,
@@ -80,6 +82,7 @@ impl Setup {
             locks: rng.bool(),
             own_clock: rng.percent(10),
             store_latency: rng.pick(&[1, 5, 20, 60]),
+            stragglers: rng.pick(&[0, 0, 20]),
             store_faults: rng.pick(&[0, 0, 5, 25]),
             network_latency: rng.pick(&[2, 20, 100]),
             network_faults: rng.pick(&[0, 0, 5, 20]),

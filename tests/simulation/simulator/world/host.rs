@@ -5,7 +5,7 @@ use mcp_cache::rules::digest::Index;
 use mcp_cache::rules::reason::{Disposition, Reason};
 use mcp_cache::rules::receipt::CatalogState;
 
-use super::callers::Catalog;
+use super::lookups::Catalog;
 use super::{Sabotage, World, describe};
 use crate::simulator::history::{Body, Request, Use};
 

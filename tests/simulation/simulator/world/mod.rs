@@ -15,6 +15,7 @@ mod clock;
 mod describe;
 mod host;
 mod locks;
+mod lookups;
 mod network;
 mod server;
 mod signals;
@@ -59,7 +60,7 @@ pub struct World {
     ports: Vec<tab::Port>,
     callers: Vec<callers::Caller>,
     /// The catalogs that users may plan against, oldest first.
-    catalogs: Vec<callers::Catalog>,
+    catalogs: Vec<lookups::Catalog>,
 
     users: users::Users,
     server: server::Server,
@@ -104,7 +105,7 @@ impl World {
     /// The store recovers, every tab pays its debts and closes, and what is left is counted.
     fn wind_down(&mut self) {
         trace!(self, "all is quiet");
-        (self.setup.store_faults, self.setup.store_latency) = (0, 1);
+        (self.setup.store_faults, self.setup.stragglers, self.setup.store_latency) = (0, 0, 1);
         for id in 0..self.callers.len() {
             let is_open = self.is_open(id);
             let call = &mut self.history.calls[id];

@@ -127,6 +127,12 @@ impl World {
             self.set_deadline(id);
         }
         let (mut there, mut back) = (self.setup.store_latency, self.setup.store_latency);
+        if let Effect::Read { call: Some(call), .. } = *self.operations[id].effect
+            && self.rng.percent(self.setup.stragglers)
+        {
+            back = timeout / 2;
+            self.overtake(self.lookup(call as usize).port, back);
+        }
         let mut throws = false;
         if self.rng.percent(self.setup.store_faults) {
             match self.rng.u8(..6) {

@@ -58,14 +58,31 @@ impl World {
 
     /// Acts just as the store or the server does, where races are, and few random times would fall.
     pub fn meddle(&mut self) {
-        if self.clock.steady < self.users.meddle_until
-            && self.history.calls.len() < 2 * self.setup.actions as usize
-            && self.rng.percent(self.setup.meddling)
-        {
+        if self.may_meddle() && self.rng.percent(self.setup.meddling) {
             for _ in 0..self.rng.u8(1..=3) {
                 self.within(self.setup.store_latency, Self::act);
             }
         }
+    }
+
+    /// While a port waits for a slow read, someone invalidates, and the port looks up again.
+    pub fn overtake(&mut self, port: usize, wait: i64) {
+        if self.may_meddle() && self.rng.bool() {
+            self.within(wait / 4, |world| {
+                let other = world.any_port();
+                world.invalidate(other);
+            });
+            self.within(wait, move |world| {
+                if world.is_in_use(world.ports[port].tab) {
+                    world.look_up(port);
+                }
+            });
+        }
+    }
+
+    fn may_meddle(&self) -> bool {
+        self.clock.steady < self.users.meddle_until
+            && self.history.calls.len() < 2 * self.setup.actions as usize
     }
 
     fn act(&mut self) {
