@@ -158,11 +158,14 @@ proptest! {
 
     #[test]
     fn the_canonical_form_keeps_the_value(value in value()) {
-        prop_assert_eq!(serde_json::from_slice::<Value>(&canonical(&value.to_string())).unwrap(), value);
+        let written = canonical(&value.to_string());
+        prop_assert_eq!(serde_json::from_slice::<Value>(&written).unwrap(), value);
     }
 
     #[test]
-    fn requests_that_differ_in_any_part_have_different_keys(one in request(), other in request(), part in 0..8_usize) {
+    fn requests_that_differ_in_any_part_have_different_keys(
+        one in request(), other in request(), part in 0..8_usize,
+    ) {
         let mut near = one.clone();
         match part {
             0..4 => near.0[part].clone_from(&other.0[part]),
@@ -175,13 +178,17 @@ proptest! {
     }
 
     #[test]
-    fn moving_the_break_between_two_fields_changes_their_hash(bytes in vec(0..2_u8, 1..12), shift in 0..11_usize) {
+    fn moving_the_break_between_two_fields_changes_their_hash(
+        bytes in vec(0..2_u8, 1..12), shift in 0..11_usize,
+    ) {
         let split_at = |at| framed("test", &<[_; 2]>::from(bytes.split_at(at)));
         prop_assert_ne!(split_at(shift % bytes.len()), split_at(bytes.len()));
     }
 
     #[test]
-    fn the_digest_is_blind_to_order_page_breaks_and_hints(tools in tools(), page_size in 1..5_usize, seed: u64) {
+    fn the_digest_is_blind_to_order_page_breaks_and_hints(
+        tools in tools(), page_size in 1..5_usize, seed: u64,
+    ) {
         let rng = &mut fastrand::Rng::with_seed(seed);
         let mut reordered: Vec<_> = tools.iter().map(|tool| shuffled(tool, rng)).collect();
         rng.shuffle(&mut reordered);
@@ -189,10 +196,27 @@ proptest! {
     }
 
     #[test]
-    fn the_digest_sees_any_tool_added_or_changed(tools in tools(), old in value(), new in value()) {
-        let with = |schema| index_of(&[&tools[..], &[json!({ "name": "a", "inputSchema": schema })]].concat(), 3).digest;
+    fn the_digest_sees_any_tool_added_or_changed(
+        tools in tools(), old in value(), new in value(),
+    ) {
+        let with = |schema| {
+            let added = json!({ "name": "a", "inputSchema": schema });
+            index_of(&[&tools[..], &[added]].concat(), 3).digest
+        };
         prop_assert_ne!(with(&old), index_of(&tools, 3).digest);
         prop_assert_eq!(with(&old) == with(&new), old == new);
+    }
+
+    #[test]
+    fn a_list_outlives_no_page_however_the_wall_clock_jumps(
+        gap in 0..100, jump in -100..100, ttl in 1..200,
+    ) {
+        let [gap, jump, ttl] = [gap, jump, ttl].map(f64::from);
+        let (received, scope) = (Instant::default(), Scope::Private);
+        let first = Lifetime { received, ttl: 150.0, scope, fallback: false, refusal: None };
+        let received = Instant { wall: gap + jump, steady: gap };
+        let list = first.and(Lifetime { received, ttl, ..first });
+        prop_assert!(list.ttl <= first.ttl && list.ttl <= gap + ttl);
     }
 
     #[test]

@@ -79,8 +79,8 @@ impl<'a> Hasher<'a> {
                 let (is_string, start) = (reader.peek() == b'"', reader.offset());
                 canonical.value(reader)?;
                 let identifies = token::is(key, self.identity);
-                if identifies && is_string {
-                    name = reader.slice(start, reader.offset());
+                if identifies {
+                    name = if is_string { reader.slice(start, reader.offset()) } else { &[] };
                 }
                 Ok(identifies
                     || fields.is_none_or(|fields| fields.iter().any(|field| token::is(key, field))))

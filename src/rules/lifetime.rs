@@ -48,7 +48,10 @@ impl Lifetime {
     /// if every page is.
     pub fn and(self, page: Self) -> Self {
         let refusal = self.refusal.or(page.refusal);
-        let page_ends = (page.received.wall - self.received.wall).max(0.0) + page.ttl;
+        // By whichever clock says less, since a jump of the wall clock may be undone.
+        let (first, then) = (self.received, page.received);
+        let page_ends =
+            (then.wall - first.wall).min(then.steady - first.steady).max(0.0) + page.ttl;
         Self {
             received: self.received,
             ttl: if refusal.is_some() { 0.0 } else { self.ttl.min(page_ends) },

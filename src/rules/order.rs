@@ -2,12 +2,12 @@
 
 use std::cmp::Ordering;
 
-/// Fills `order` with the indices below `count`, sorted by `compare`.
+/// Fills `order` with the indices below `count`, sorted by `compare`. Ties keep their order.
 #[inline(never)]
 pub fn sort_into(order: &mut Vec<usize>, count: usize, compare: &dyn Fn(usize, usize) -> Ordering) {
     order.clear();
     order.extend(0..count);
-    order.sort_unstable_by(|&a, &b| compare(a, b));
+    order.sort_unstable_by(|&a, &b| compare(a, b).then(a.cmp(&b)));
 }
 
 /// The indices below `count`, sorted by `compare`.

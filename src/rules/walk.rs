@@ -135,7 +135,12 @@ impl Walk {
         let mut hasher = Hasher::new(self.layout.identity, fields);
         let mut found: Option<Vec<Item>> = None;
         let reply = Reply::read(text, &mut |reader, key| {
-            if !token::is(key, self.layout.items) || reader.peek() != b'[' {
+            if !token::is(key, self.layout.items) {
+                return reader.value().map(drop);
+            }
+            if reader.peek() != b'[' {
+                // Of a member given twice, `JSON.parse` keeps the last.
+                found = None;
                 return reader.value().map(drop);
             }
             let items = found.insert(Vec::new());

@@ -32,8 +32,8 @@ pub fn string(token: &[u8]) -> Option<String> {
 pub fn compare(a: &[u8], b: &[u8]) -> Ordering {
     let (a, b) = (unquoted(a).unwrap_or_default(), unquoted(b).unwrap_or_default());
     for (&left, &right) in a.iter().zip(b) {
-        // From 0xEE up, UTF-8 and UTF-16 disagree on the order.
-        if left == b'\\' || right == b'\\' || (left != right && left.min(right) >= 0xEE) {
+        // Past ASCII, bytes and code units can disagree, and a sort panics on two orders at once.
+        if left == b'\\' || right == b'\\' || !(left | right).is_ascii() {
             return units(a).cmp(&units(b));
         }
         if left != right {
