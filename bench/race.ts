@@ -1,6 +1,7 @@
 export type Contender = () => unknown;
 
 const ROUNDS = 11;
+const WARM_UP_MS = 200;
 /** Long enough that a browser's coarse timer costs about one percent. */
 const BATCH_MS = 12;
 
@@ -17,9 +18,10 @@ async function batch(contender: Contender, calls: number): Promise<number> {
 /** Finding the size of a batch is also the warm-up. */
 async function batchSize(contender: Contender): Promise<number> {
   let calls = 1;
-  for (let settled = 0; settled < 3; ) {
-    if ((await batch(contender, calls)) < BATCH_MS) calls *= 2;
-    else settled++;
+  for (let spent = 0; spent < WARM_UP_MS; ) {
+    const elapsed = await batch(contender, calls);
+    if (elapsed < BATCH_MS) calls *= 2;
+    spent += elapsed;
   }
   return calls;
 }

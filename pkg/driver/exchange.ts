@@ -8,7 +8,7 @@ import type { Driver } from "./driver.js";
 import { errorCode } from "./fetch.js";
 import type { Lookup } from "./lookup.js";
 import { abortable } from "./promises.js";
-import type { Tree } from "./tree.js";
+import { isPlain, type Tree } from "./tree.js";
 
 /** Stands for params that have no JSON text, or too long a one. The core finds it unkeyable. */
 const NOT_JSON = "?";
@@ -21,6 +21,17 @@ export function paramsText(params: Lookup["params"], maxLength: number): string 
   } catch {
     return NOT_JSON;
   }
+}
+
+/** The `uri` of params that have no other member. */
+export function soleUri(params: Lookup["params"], maxLength: number): string | undefined {
+  if (!isPlain(params)) return undefined;
+  let uri: unknown;
+  for (const key in params) {
+    if (key !== "uri") return undefined;
+    uri = params[key];
+  }
+  return typeof uri === "string" && uri.length <= maxLength ? uri : undefined;
 }
 
 /** The requests that one call may have to send. */

@@ -11,7 +11,7 @@ import { Asker } from "./asker.js";
 import type { Identified } from "./call.js";
 import { Delivery } from "./delivery.js";
 import type { Driver } from "./driver.js";
-import { Exchange, paramsText } from "./exchange.js";
+import { Exchange, paramsText, soleUri } from "./exchange.js";
 import type { Lookup, Route } from "./lookup.js";
 import { isThenable } from "./promises.js";
 import { capture, copy } from "./tree.js";
@@ -42,9 +42,13 @@ export class Port {
   lookup(lookup: Lookup): Delivery | Promise<Delivery> {
     lookup.signal?.throwIfAborted();
     const method = this.driver.methods.get(lookup.method);
-    const params = method === undefined ? "" : paramsText(lookup.params, this.driver.maxKeyBytes);
     const credential = this.asker.credentialOf(lookup);
-    if (!isThenable(credential)) return this.#lookup(lookup, method, params, credential);
+    const isReady = !isThenable(credential);
+    const uri = isReady ? soleUri(lookup.params, this.driver.maxKeyBytes) : undefined;
+    const hit = uri && this.#hit(lookup, method, uri, true, credential as Credential);
+    if (hit) return hit;
+    const params = method === undefined ? "" : paramsText(lookup.params, this.driver.maxKeyBytes);
+    if (isReady) return this.#lookup(lookup, method, params, credential);
     return this.asker.once(credential, lookup, lookup.signal, (value) =>
       this.#lookup(lookup, method, params, value),
     );
@@ -56,18 +60,29 @@ export class Port {
     params: string,
     credential: Credential,
   ): Delivery | Promise<Delivery> {
-    if (method !== undefined && (lookup.mode ?? "use") === "use") {
-      const { asker } = this;
-      const { core, clock, bodies } = this.driver;
-      const shape = this.driver.shapes.get(lookup.shape) as number;
-      asker.tell(credential, (lookup.context ?? asker.context)(lookup.method));
-      const body =
-        params === ""
-          ? core.hit(asker.handle, method, shape, clock.wall(), clock.steady())
-          : core.hitWith(asker.handle, method, shape, params, clock.wall(), clock.steady());
-      if (body !== 0) return new Delivery(bodies.get(body), core.detail(), "hit", "fresh");
-    }
-    return this.#begin(lookup, params, this.asker.identity(credential, lookup));
+    return (
+      this.#hit(lookup, method, params, false, credential) ??
+      this.#begin(lookup, params, this.asker.identity(credential, lookup))
+    );
+  }
+
+  #hit(
+    lookup: Lookup,
+    method: number | undefined,
+    params: string,
+    isUri: boolean,
+    credential: Credential,
+  ): Delivery | undefined {
+    if (method === undefined || (lookup.mode ?? "use") !== "use") return undefined;
+    const { asker } = this;
+    const { core, clock, bodies, shapes } = this.driver;
+    const shape = shapes.get(lookup.shape) as number;
+    asker.tell(credential, (lookup.context ?? asker.context)(lookup.method));
+    const body =
+      params === ""
+        ? core.hit(asker.handle, method, shape, clock.wall(), clock.steady())
+        : core.hitWith(asker.handle, method, shape, params, isUri, clock.wall(), clock.steady());
+    return body === 0 ? undefined : new Delivery(bodies.get(body), core.detail(), "hit", "fresh");
   }
 
   #begin(lookup: Lookup, params: string, identified: Identified): Promise<Delivery> {

@@ -5,7 +5,7 @@ export type Tree = Record<string, unknown>;
 /** Thrown by `capture` for a value whose JSON must be over the budget. */
 export const OVER_BUDGET: unique symbol = /* @__PURE__ */ Symbol("over budget");
 
-function isPlain(value: unknown): value is Tree {
+export function isPlain(value: unknown): value is Tree {
   return (
     typeof value === "object" &&
     value !== null &&
@@ -80,8 +80,13 @@ export function capture(value: unknown, maxBytes: number): unknown {
 
 /** Freezes a tree that nobody else holds. */
 export function freeze<T extends object>(tree: T): T {
-  for (const member of Object.values(tree)) {
-    if (typeof member === "object" && member !== null) freeze(member);
+  if (Array.isArray(tree)) {
+    for (const item of tree) if (typeof item === "object" && item !== null) freeze(item);
+  } else {
+    for (const key in tree) {
+      const member = tree[key];
+      if (typeof member === "object" && member !== null) freeze(member);
+    }
   }
   return Object.freeze(tree);
 }

@@ -16,6 +16,15 @@ const NEUTRAL_META: &[&str] = &[
 /// Longer params pass through uncached, which bounds the size of a key.
 pub const MAX_BYTES: usize = 64 << 10;
 
+/// How a host gives a request's params.
+#[derive(Clone, Copy, Debug)]
+pub enum Given<'a> {
+    /// As JSON text, or empty for none.
+    Json(&'a [u8]),
+    /// As the `uri` that is their only member, which spares a read's hit all serialising and parsing.
+    Uri(&'a [u8]),
+}
+
 /// What the rules need to know of a request's params, as JSON tokens.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Params<'a> {
@@ -38,6 +47,21 @@ impl<'a> Params<'a> {
         params.exact = text.is_empty()
             || (text.len() <= MAX_BYTES && params.write(text, key).is_ok() && !key.ambiguous);
         params
+    }
+
+    /// Appends what [`Self::read`] would for the same params.
+    #[inline(always)]
+    pub fn take(given: Given<'a>, key: &mut Canonical) -> Self {
+        let uri = match given {
+            Given::Json(text) => return Self::read(text, key),
+            Given::Uri(uri) => uri,
+        };
+        key.out.put(br#"{"uri":""#, 8);
+        key.out.extend(uri);
+        key.out.put(br#""}"#, 2);
+        // Anything else needs an escape, or may have been altered on its way here.
+        let is_plain = |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\');
+        Self { exact: uri.iter().all(is_plain), ..Self::default() }
     }
 
     /// Why the request must not be cached, if so.

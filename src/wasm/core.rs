@@ -7,13 +7,14 @@ use strum::VariantArray;
 use wasm_bindgen::prelude::*;
 
 use super::convert::{strings, to_js, variant};
+use super::heap;
 use super::options::{read_options, read_settings};
 use crate::engine::{
     Ask, BodyId, CallId, Endpoint, Engine, Event, Goal, Mode, RecordRead, StoreOutcome, TaskId,
 };
 use crate::rules::digest::Index;
 use crate::rules::key::{self, Shape};
-use crate::rules::params;
+use crate::rules::params::{self, Given};
 use crate::rules::protocol::Method;
 use crate::rules::reason::Reason;
 use crate::rules::time::Instant;
@@ -120,32 +121,24 @@ impl Core {
         wall: f64,
         steady: f64,
     ) -> BodyId {
-        self.hit_with(endpoint, method, shape, "", wall, steady)
+        self.try_hit(endpoint, (method, shape), Given::Json(&[]), Instant { wall, steady })
     }
 
-    /// The body that answers a request, or zero.
+    /// The body that answers a request, or zero. With `is_uri`, `params` is their only member, `uri`.
     #[wasm_bindgen(js_name = hitWith)]
+    #[allow(clippy::too_many_arguments, reason = "only scalars cross the boundary for free")]
     pub fn hit_with(
         &mut self,
         endpoint: &Handle,
         method: usize,
         shape: usize,
         params: &str,
+        is_uri: bool,
         wall: f64,
         steady: f64,
     ) -> BodyId {
-        let (Some(&method), Some(&shape)) = (Method::ALL.get(method), Shape::VARIANTS.get(shape))
-        else {
-            return MISS;
-        };
-        let hit = self.engine.hit(
-            Instant { wall, steady },
-            &endpoint.0,
-            method,
-            shape,
-            params.as_bytes(),
-        );
-        self.note(hit.map(|hit| (hit.body, hit.ttl)))
+        let given = if is_uri { Given::Uri } else { Given::Json };
+        self.try_hit(endpoint, (method, shape), given(params.as_bytes()), Instant { wall, steady })
     }
 
     /// The catalog that lets a tool call through, or zero.
@@ -383,7 +376,25 @@ impl Core {
 
     #[inline(never)]
     fn step(&mut self, event: Event) -> Effects {
-        to_js(&self.engine.step(self.now, event)).unchecked_into()
+        let effects = self.engine.step(self.now, event);
+        heap::grow_ahead();
+        to_js(&effects).unchecked_into()
+    }
+
+    #[inline(never)]
+    fn try_hit(
+        &mut self,
+        endpoint: &Handle,
+        (method, shape): (usize, usize),
+        params: Given,
+        now: Instant,
+    ) -> BodyId {
+        let (Some(&method), Some(&shape)) = (Method::ALL.get(method), Shape::VARIANTS.get(shape))
+        else {
+            return MISS;
+        };
+        let hit = self.engine.hit(now, &endpoint.0, method, shape, params);
+        self.note(hit.map(|hit| (hit.body, hit.ttl)))
     }
 
     #[inline(always)]

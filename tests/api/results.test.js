@@ -82,6 +82,16 @@ test("changing params after the call changes neither the key nor the request", a
   assert.deepEqual(contents, [{ uri: "file:///mine" }]);
 });
 
+test("URIs that look alike as text or as JSON are kept apart, and each is a hit", async () => {
+  const { endpoint, sent } = await setUp((_, params) => ({ contents: [params], ttlMs: TTL }));
+  const uris = ["", "a", "\n", "\\n", "\ud800", "\ufffd", "\\ud800", 'a","z":"b', "é"];
+  const requests = [{ uri: "a", z: "b" }, {}, ...uris.map((uri) => ({ uri }))];
+  for (const params of [...requests, ...requests]) {
+    assert.deepEqual((await endpoint.request("resources/read", params)).contents, [params]);
+  }
+  assert.equal(sent.length, requests.length);
+});
+
 test("params that have no JSON still reach send, uncached", async () => {
   const { endpoint, sent } = await setUp(() => listOf([]));
   await endpoint.request("tools/list", { since: 1n });

@@ -9,6 +9,7 @@ use crate::engine::state::group::{Call, Held};
 use crate::engine::{BodyId, CallId, Effect, Endpoint, Engine, Goal, Mode};
 use crate::rules::digest::{self, Diff};
 use crate::rules::key::Shape;
+use crate::rules::params::Given;
 use crate::rules::protocol::Method;
 use crate::rules::reason::{Disposition, Failure, Reason};
 use crate::rules::time::Instant;
@@ -29,7 +30,7 @@ impl Engine {
         plan: &str,
     ) -> Option<(BodyId, usize)> {
         let (entry, _) =
-            self.find_quietly(now, endpoint, (Method::Tools, Shape::List, &[]), 0.0)?;
+            self.find_quietly(now, endpoint, (Method::Tools, Shape::List, Given::Json(&[])), 0.0)?;
         let position = check(&entry, name, plan).ok()?;
         self.counters.hits += 1;
         Some((entry.body.id, position))

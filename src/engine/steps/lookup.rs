@@ -10,7 +10,7 @@ use crate::engine::state::request::Request;
 use crate::engine::{Ask, BodyId, CallId, Effect, Endpoint, Engine, Goal, Mode};
 use crate::rules::json::token;
 use crate::rules::key::{Identity, Shape, public_key};
-use crate::rules::params::Params;
+use crate::rules::params::{Given, Params};
 use crate::rules::protocol::Method;
 use crate::rules::reason::{Disposition, Failure, Reason};
 use crate::rules::time::{Instant, Mark, Millis};
@@ -56,7 +56,7 @@ impl Engine {
         endpoint: &Endpoint,
         method: Method,
         shape: Shape,
-        params: &[u8],
+        params: Given,
     ) -> Option<Hit> {
         let (entry, left) =
             self.find_quietly(now, endpoint, (method, shape, params), self.options.recheck)?;
@@ -70,7 +70,7 @@ impl Engine {
         &mut self,
         now: Instant,
         endpoint: &Endpoint,
-        (method, shape, params): (Method, Shape, &[u8]),
+        (method, shape, params): (Method, Shape, Given),
         recheck: Millis,
     ) -> Option<(Rc<Entry>, Millis)> {
         self.set_time(now);
@@ -97,11 +97,11 @@ impl Engine {
         identity: &Identity,
         method: Method,
         shape: Shape,
-        params: &'a [u8],
+        params: Given<'a>,
     ) -> (Params<'a>, usize) {
         self.key.clear();
         identity.begin_key(method, shape, &mut self.key.out);
-        let params = Params::read(params, &mut self.key);
+        let params = Params::take(params, &mut self.key);
         let first_page = self.key.out.len();
         if let Some(cursor) = params.cursor {
             self.key.out.push(0);
@@ -119,7 +119,7 @@ impl Engine {
         ask: &Ask,
     ) -> (Request, Option<Reason>) {
         let (params, first_page) =
-            self.write_key(&identity, method, ask.shape, ask.params.as_bytes());
+            self.write_key(&identity, method, ask.shape, Given::Json(ask.params.as_bytes()));
         let obstacle = params.obstacle().or((!identity.exact).then_some(Reason::Unkeyable));
         let (key, uri) = ((*self.key.out).into(), params.uri.and_then(token::string).map(Rc::from));
         (

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use mcp_cache::engine::{Ask, CallId, Endpoint, Engine, Event, Goal, Mode};
 use mcp_cache::rules::key::Shape;
 use mcp_cache::rules::options::{Options, Settings};
+use mcp_cache::rules::params::Given;
 use mcp_cache::rules::protocol::Method;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -125,7 +126,8 @@ impl<'a> Run<'a> {
             host.dispatch(id, catalog, position);
         } else if (&ask.goal, mode) == (&Goal::Deliver, Mode::Use)
             && let Some(method) = Method::named(ask.method)
-            && let Some(hit) = engine.hit(now, endpoint, method, ask.shape, params.as_bytes())
+            && let Some(hit) =
+                engine.hit(now, endpoint, method, ask.shape, Given::Json(params.as_bytes()))
         {
             host.deliver(id, hit.body, Some(hit.ttl));
         } else {

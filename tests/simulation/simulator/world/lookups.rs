@@ -2,6 +2,7 @@
 
 use mcp_cache::engine::{Ask, CallId, Event, Goal, Mode};
 use mcp_cache::rules::key::Shape;
+use mcp_cache::rules::params::Given;
 use mcp_cache::rules::protocol::{CALL_TOOL, Method};
 use mcp_cache::rules::reason::{Disposition, Reason};
 
@@ -73,8 +74,13 @@ impl World {
         let (now, source) = (self.instant(), &self.ports[port]);
         let engine = &mut self.tabs[source.tab].engine;
         if ask.mode == Mode::Use
-            && let Some(hit) =
-                engine.hit(now, &source.endpoint, question.method, ask.shape, ask.params.as_bytes())
+            && let Some(hit) = engine.hit(
+                now,
+                &source.endpoint,
+                question.method,
+                ask.shape,
+                Given::Json(ask.params.as_bytes()),
+            )
         {
             trace!(self, "  call {id} hits body {}", hit.body);
             self.serve(
