@@ -49,6 +49,8 @@ export function cachedFetch(options: CachedFetchOptions): CachedFetch {
   const cached: Fetch = async (input, init) => {
     const target = typeof input === "string" || input instanceof URL ? input : input.url;
     if (target !== url && absolute(target) !== url) return next(input, init);
+    // A request may stand in for the options, but has no fields of its own to copy.
+    if (init instanceof Request) return intercept(new Request(input, init), {});
     return intercept(input instanceof URL ? input.href : input, snapshot(init));
   };
 

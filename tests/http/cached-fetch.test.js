@@ -52,6 +52,7 @@ describe("cachedFetch", () => {
     const { send, server } = await setUp("cachedFetch");
     const forms = [
       (init) => [new Request(UPSTREAM, init)],
+      (init) => [UPSTREAM, new Request(UPSTREAM, init)],
       (init) => [new URL(`${UPSTREAM}#part`), { ...init, method: "post" }],
       (init) => [UPSTREAM, { ...init, headers: new Headers(init.headers) }],
       (init) => [UPSTREAM, { ...init, body: new TextEncoder().encode(init.body) }],
