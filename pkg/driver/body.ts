@@ -1,20 +1,10 @@
+import { decode, encode } from "../bytes.js";
 import type { Catalog, Frozen, List, Tool } from "../types.js";
-import { type Effect, type Reason, type Shape, toolDigests } from "../wasm/generated/core.js";
-import { Unshared, WireResult } from "./lookup.js";
+import { type Effect, toolDigests } from "../wasm/generated/core.js";
 import { Tape } from "./tape.js";
-import { capture, copy, equals, freeze, OVER_BUDGET, type Tree } from "./tree.js";
-
-const encoder = /* @__PURE__ */ new TextEncoder();
-const decoder = /* @__PURE__ */ new TextDecoder();
+import { copy, freeze, type Tree } from "./tree.js";
 
 type Assemble = Extract<Effect, { type: "assemble" }>;
-
-/** A reply as the engine takes it: its text, that less the items that it repeats, or why it has none. */
-export type Intake = { body: Body } & (
-  | { text: Uint8Array }
-  | { envelope: Uint8Array }
-  | { opaque: Reason }
-);
 
 /** One result on the JavaScript heap, as a frozen tree or as bytes. Views of it are made on demand. */
 export class Body {
@@ -31,56 +21,15 @@ export class Body {
   #list: List<readonly unknown[]> | undefined;
   #catalog: Catalog | undefined;
 
-  static of(source: { tree: unknown } | { bytes: Uint8Array }): Body {
-    const body = new Body();
-    if ("tree" in source) body.#tree = source.tree;
-    else body.#bytes = source.bytes;
-    return body;
-  }
-
-  static untouched(value: unknown): Body {
-    const body = Body.of(
-      value instanceof WireResult
-        ? value
-        : { tree: value instanceof Unshared ? value.value : value },
-    );
-    body.untouched = true;
-    return body;
-  }
-
-  /** Takes in what `send` gave, and keeps no hold on it. */
-  static take(value: unknown, shape: Shape, maxBytes: number): Intake {
-    const refuse = (opaque: Reason): Intake => ({ body: Body.untouched(value), opaque });
-    if (value instanceof Unshared) return refuse("unshareable");
-    if (value instanceof WireResult) {
-      if (value.bytes.length > maxBytes) return refuse("too-large");
-      // A view would keep the whole response alive, uncounted.
-      const bytes = new Uint8Array(value.bytes);
-      return { body: Body.of({ bytes }), text: bytes };
-    }
-    try {
-      const tree = capture(value, maxBytes);
-      if (typeof tree !== "object" || tree === null) return refuse("malformed-result");
-      const text = encoder.encode(JSON.stringify(value));
-      if (text.length > maxBytes) return refuse("too-large");
-      return { body: Body.of(shape === "wire" ? { bytes: text } : { tree }), text };
-    } catch (error) {
-      return refuse(error === OVER_BUDGET ? "too-large" : "malformed-result");
-    }
-  }
-
-  /** Takes in a reply that says just what this list does, with no copy and no serialising. */
-  repeatedBy(value: unknown): Intake | undefined {
-    const tree = this.tree() as Tree;
-    if (!equals(tree, value)) return undefined;
-    const envelope = JSON.stringify({ ...tree, [(this.#assembly as Assemble).field]: [] });
-    return { body: Body.of({ tree }), envelope: encoder.encode(envelope) };
+  constructor(source: { tree: unknown } | { bytes: Uint8Array }) {
+    if ("tree" in source) this.#tree = source.tree;
+    else this.#bytes = source.bytes;
   }
 
   /** The frozen result. A restored body is parsed the first time, and gives up its bytes. */
   tree(): unknown {
     if (this.#bytes) {
-      this.#tree = freeze(JSON.parse(decoder.decode(this.#bytes)));
+      this.#tree = freeze(JSON.parse(decode(this.#bytes)));
       this.#bytes = undefined;
     }
     return this.#tree;
@@ -94,7 +43,7 @@ export class Body {
   }
 
   bytes(): Uint8Array {
-    return this.#bytes ?? encoder.encode(JSON.stringify(this.#tree));
+    return this.#bytes ?? encode(JSON.stringify(this.#tree));
   }
 
   /** The JSON in pieces, with another value for `ttlMs`. */
@@ -102,7 +51,7 @@ export class Body {
     const bytes = this.bytes();
     if (ttlMs === undefined || !this.ttlAt) return [bytes];
     const [start, end] = this.ttlAt;
-    return [bytes.subarray(0, start), encoder.encode(String(ttlMs)), bytes.subarray(end)];
+    return [bytes.subarray(0, start), encode(String(ttlMs)), bytes.subarray(end)];
   }
 
   /** Makes a first page into the whole list. */
@@ -121,6 +70,11 @@ export class Body {
   /** Of a list. */
   get digest(): string | undefined {
     return this.#assembly?.digest;
+  }
+
+  /** Of a list: the name of its array. */
+  get field(): string {
+    return (this.#assembly as Assemble).field;
   }
 
   list(): List<readonly unknown[]> {
@@ -150,7 +104,7 @@ export class Body {
 
   /** A copy of a list's items that the caller owns. */
   copyItems(): unknown[] {
-    return (this.copy() as Tree)[(this.#assembly as Assemble).field] as unknown[];
+    return (this.copy() as Tree)[this.field] as unknown[];
   }
 }
 
@@ -166,26 +120,4 @@ function catalogOf(
     return digests.get(name);
   };
   return Object.freeze({ tools, digest, pages, digestOf });
-}
-
-/** The bodies that the engine holds a claim on, by the names that it knows them by. */
-export class Bodies {
-  // Zero stands for no body.
-  readonly #slots: (Body | undefined)[] = [undefined];
-  readonly #free: number[] = [];
-
-  add(body: Body): number {
-    const id = this.#free.pop() ?? this.#slots.length;
-    this.#slots[id] = body;
-    return id;
-  }
-
-  get(id: number): Body {
-    return this.#slots[id] as Body;
-  }
-
-  release(id: number): void {
-    this.#slots[id] = undefined;
-    this.#free.push(id);
-  }
 }

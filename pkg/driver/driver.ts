@@ -1,7 +1,7 @@
 import { checked, McpCacheError } from "../errors.js";
 import type { CacheOptions } from "../types.js";
 import { Core, constants, type Effect } from "../wasm/generated/core.js";
-import { Bodies } from "./body.js";
+import { Bodies } from "./bodies.js";
 import { Call, type Identified, type Job } from "./call.js";
 import type { Clock } from "./clock.js";
 import { prepare, type Task } from "./effects.js";

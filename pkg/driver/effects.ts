@@ -6,6 +6,7 @@ import type { Call, Identified, Job } from "./call.js";
 import { Delivery } from "./delivery.js";
 import type { Driver } from "./driver.js";
 import { Fetch } from "./fetch.js";
+import { untouched } from "./intake.js";
 import type { StoreAnswer, StoreEffect } from "./storage.js";
 
 /** The part of an effect that must run in one caller's context. */
@@ -76,7 +77,7 @@ export function prepare(driver: Driver, effect: Effect, error: unknown): Task | 
       return ending(
         effect.call,
         async (job) =>
-          new Delivery(Body.untouched(await job.pass()), undefined, "passed", effect.reason),
+          new Delivery(untouched(await job.pass()), undefined, "passed", effect.reason),
       );
     case "peeked": {
       if (!effect.found) return ending(effect.call, () => undefined);
@@ -148,7 +149,7 @@ function askStore(driver: Driver, effect: StoreEffect, call: Call | undefined): 
       if (typeof answer === "string") return core.storeFailed(effect.task, answer === "timed-out");
       const { tokens, records } = answer;
       const ids = records.map((record) =>
-        record ? bodies.add(Body.of({ bytes: record.body })) : 0,
+        record ? bodies.add(new Body({ bytes: record.body })) : 0,
       );
       return core.storeDone(
         effect.task,

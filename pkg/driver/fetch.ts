@@ -1,6 +1,7 @@
-import { Body, type Intake } from "./body.js";
+import type { Body } from "./body.js";
 import type { Call, Identified, Job } from "./call.js";
 import type { Driver } from "./driver.js";
+import { type Intake, takeIn, takeInRepeat } from "./intake.js";
 
 /** The `code` of a JSON-RPC error. A `DOMException` has a numeric one too, but is no such error. */
 export function errorCode(error: unknown): number | undefined {
@@ -42,7 +43,8 @@ export class Fetch {
       const value = await job.fetch(cursor, this.#controller.signal);
       if (this.#cancelled) return;
       outcome =
-        baseline?.repeatedBy(value) ?? Body.take(value, job.shape, driver.core.maxResultBytes);
+        (baseline && takeInRepeat(value, baseline)) ??
+        takeIn(value, job.shape, driver.core.maxResultBytes);
     } catch (error) {
       outcome = { error };
     }

@@ -2,6 +2,7 @@
  * A stored record is a 12-byte nonce, then AES-256-GCM over the header's length (4 bytes, little
  * endian), the header and the body. Its store key is the associated data.
  */
+import { concat, encode } from "../bytes.js";
 import type { Sealed } from "../wasm/generated/core.js";
 
 const NONCE_BYTES = 12;
@@ -19,20 +20,10 @@ async function cipher(
   data: Uint8Array,
 ): Promise<Uint8Array> {
   const key = await crypto.subtle.importKey("raw", record.secret, "AES-GCM", false, [direction]);
-  const algorithm = { name: "AES-GCM", iv, additionalData: new TextEncoder().encode(record.key) };
+  const algorithm = { name: "AES-GCM", iv, additionalData: encode(record.key) };
   return new Uint8Array(
     await crypto.subtle[direction](algorithm, key, data as Uint8Array<ArrayBuffer>),
   );
-}
-
-function concat(parts: Uint8Array[]): Uint8Array {
-  const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
-  let offset = 0;
-  for (const part of parts) {
-    whole.set(part, offset);
-    offset += part.length;
-  }
-  return whole;
 }
 
 export async function seal(record: Sealed, { header, body }: Unsealed): Promise<Uint8Array> {

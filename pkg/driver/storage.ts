@@ -132,6 +132,7 @@ export class Storage {
     const earlier = keys.flatMap((key) => this.#writes.get(key) ?? []);
     if (earlier.length === 0) return this.#within(timeoutMs, work);
     const answer = this.#within(timeoutMs, () => Promise.all(earlier).then(work));
+    if (timeoutMs < this.timeoutMs) return answer;
     return answer.finally(() => {
       // A write that has outlasted a whole timeout belongs to a request that has ended.
       for (const key of keys)
@@ -147,10 +148,7 @@ export class Storage {
         resolve(answer);
       };
       // The wrapper turns a store that throws into one that rejects.
-      (async () => work())().then(
-        (reading) => finish(reading),
-        () => finish("failed"),
-      );
+      (async () => work())().then(finish, () => finish("failed"));
     });
   }
 }

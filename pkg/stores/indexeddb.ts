@@ -1,8 +1,8 @@
-import { McpCacheError } from "../errors.js";
+import { McpCacheError, requireOption } from "../errors.js";
 import { IndexedDb, IndexedDbOperation as Operation } from "../wasm/generated/core.js";
 import { commonStart, toRegExp } from "./keys.js";
 import { memoryStore } from "./memory.js";
-import { byteCap, type LocalStoreOptions, requireOption } from "./options.js";
+import { byteCap, type LocalStoreOptions } from "./options.js";
 import { forCloning } from "./rows.js";
 import type { Store } from "./store.js";
 
@@ -13,8 +13,7 @@ import type { Store } from "./store.js";
 export function indexedDbStore(name = "mcp-cache", options: LocalStoreOptions = {}): Store {
   requireOption(
     typeof name === "string" && name !== "",
-    "indexedDbStore",
-    "name must be a non-empty string",
+    "indexedDbStore: name must be a non-empty string",
   );
   const maxBytes = byteCap("indexedDbStore", options);
   if (!("indexedDB" in globalThis)) return { ...memoryStore({ maxBytes }), fallback: true };

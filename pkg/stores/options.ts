@@ -1,4 +1,4 @@
-import { McpCacheError } from "../errors.js";
+import { requireOption } from "../errors.js";
 
 /** The options of the stores that live on this device. */
 export interface LocalStoreOptions {
@@ -6,21 +6,15 @@ export interface LocalStoreOptions {
   maxBytes?: number | undefined;
 }
 
-export function requireOption(valid: boolean, store: string, problem: string): asserts valid {
-  if (!valid) throw new McpCacheError("invalid-options", `${store}: ${problem}`);
-}
-
 export function byteCap(store: string, options: LocalStoreOptions): number {
   requireOption(
     typeof options === "object" && options !== null,
-    store,
-    "options must be an object, such as { maxBytes }",
+    `${store}: options must be an object, such as { maxBytes }`,
   );
   const { maxBytes = 64 * 1024 * 1024 } = options;
   requireOption(
     Number.isSafeInteger(maxBytes) && maxBytes > 0,
-    store,
-    "maxBytes must be a whole number above zero",
+    `${store}: maxBytes must be a whole number above zero`,
   );
   return maxBytes;
 }

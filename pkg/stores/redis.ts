@@ -1,6 +1,5 @@
-import { McpCacheError } from "../errors.js";
+import { McpCacheError, requireOption } from "../errors.js";
 import { onlyGroup } from "./keys.js";
-import { requireOption } from "./options.js";
 import * as scripts from "./redis-scripts.js";
 import type { Row, Store } from "./store.js";
 
@@ -32,14 +31,12 @@ export function redisStore(
 ): Store {
   requireOption(
     typeof client?.sendCommand === "function" && "isReady" in client && "options" in client,
-    "redisStore",
-    "client must come from node-redis's createClient()",
+    "redisStore: client must come from node-redis's createClient()",
   );
-  requireOption(typeof prefix === "string", "redisStore", "prefix must be a string");
+  requireOption(typeof prefix === "string", "redisStore: prefix must be a string");
   requireOption(
     typeof detectRestarts === "boolean",
-    "redisStore",
-    "detectRestarts must be true or false",
+    "redisStore: detectRestarts must be true or false",
   );
 
   /** A late delete is better than none, so deletes use this and may wait in the offline queue. */

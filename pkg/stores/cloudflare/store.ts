@@ -1,5 +1,5 @@
+import { requireOption } from "../../errors.js";
 import { groupOf, onlyGroup } from "../keys.js";
-import { requireOption } from "../options.js";
 import { forCloning } from "../rows.js";
 import type { Row, Store } from "../store.js";
 import { fitting } from "./messages.js";
@@ -30,13 +30,11 @@ export function durableObjectStore(
 ): Store {
   requireOption(
     typeof binding?.getByName === "function",
-    "durableObjectStore",
-    "binding must be the Durable Object namespace of McpCacheObject",
+    "durableObjectStore: binding must be the Durable Object namespace of McpCacheObject",
   );
   requireOption(
     Number.isInteger(shards) && shards >= 1 && shards <= MAX_SHARDS,
-    "durableObjectStore",
-    `shards must be a whole number from 1 to ${MAX_SHARDS}`,
+    `durableObjectStore: shards must be a whole number from 1 to ${MAX_SHARDS}`,
   );
   // With the count in the name, a new count starts empty and never finds rows that it cannot delete.
   const stubOf = (shard: number) => binding.getByName(`mcp-cache/${shards}/${shard}`) as Stub;
