@@ -8,6 +8,7 @@ import { startInNode, suiteInNode } from "./node.js";
 import { table } from "./report.js";
 import type { Row } from "./row.js";
 import { SUITES, type SuiteName } from "./suites/index.js";
+import { gatewayInWorkerd } from "./workerd.js";
 import { generatedCatalogs, jsonBytes, type Workload } from "./workloads.js";
 
 type Runner = (catalogs: Workload[]) => Row[] | Promise<Row[]>;
@@ -24,6 +25,7 @@ function runners(
 const RUNTIMES: Record<string, Record<string, Runner>> = {
   node: { ...runners(suiteInNode), start: startInNode },
   chromium: { ...runners(suiteInChromium), start: startInChromium },
+  workerd: { gateway: gatewayInWorkerd },
 };
 
 const suiteNames = [...new Set(Object.values(RUNTIMES).flatMap(Object.keys))];
@@ -75,7 +77,7 @@ async function main(): Promise<void> {
     `${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}. Medians; lower is better.`,
   );
   console.log(
-    '"Other" is the official client, or in a growth row our own figure for the small input.',
+    '"Other" is the official client, unless the row names another or measures growth.',
   );
   for (const runtime of runtimes) {
     for (const [suite, run] of Object.entries(RUNTIMES[runtime] ?? {})) {

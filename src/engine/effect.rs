@@ -5,7 +5,7 @@ use tsify::Tsify;
 
 use super::{BodyId, CallId, TaskId};
 use crate::rules::digest::Diff;
-use crate::rules::key::Pattern;
+use crate::rules::owner::Pattern;
 use crate::rules::reason::{Disposition, Failure, Reason};
 use crate::rules::receipt::{CatalogState, Receipt};
 use crate::rules::time::Millis;

@@ -4,8 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use crate::rules::hash::{Hash, framed};
-use crate::rules::key::{Identity, Namespace, Owner, Partition, hash_set};
+use crate::rules::key::{Identity, Namespace, Partition, hash_set};
 use crate::rules::options::Settings;
+use crate::rules::owner::Owner;
 use crate::rules::protocol::Method;
 use crate::rules::receipt::ListenerState;
 use crate::rules::time::{Mark, Millis};

@@ -9,6 +9,7 @@ pub mod json;
 pub mod key;
 pub mod lifetime;
 pub mod options;
+pub mod owner;
 pub mod params;
 pub mod protocol;
 pub mod reason;

@@ -2,7 +2,8 @@
 //! stands only while none of its topics has moved on.
 
 use super::hash::{Id, sha256};
-use super::key::{Identity, Namespace, Owner, StoreKey};
+use super::key::{Identity, Namespace};
+use super::owner::{Owner, StoreKey};
 use super::protocol::{Change, Method};
 
 /// The value of a generation token.

@@ -5,6 +5,22 @@ use serde_wasm_bindgen::Serializer;
 use strum::VariantArray;
 use wasm_bindgen::prelude::*;
 
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(typescript_type = "Effect[]")]
+    pub type Effects;
+    #[wasm_bindgen(typescript_type = "Mode")]
+    pub type JsMode;
+    #[wasm_bindgen(typescript_type = "Shape")]
+    pub type JsShape;
+    #[wasm_bindgen(typescript_type = "Reason")]
+    pub type JsReason;
+    #[wasm_bindgen(typescript_type = "ListenerState")]
+    pub type JsListenerState;
+    #[wasm_bindgen(typescript_type = "readonly string[]")]
+    pub type JsStrings;
+}
+
 /// A plain JavaScript value.
 pub fn to_js<T: Serialize + ?Sized>(value: &T) -> JsValue {
     const PLAIN: Serializer = Serializer::new().serialize_maps_as_objects(true);

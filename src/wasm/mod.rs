@@ -2,6 +2,9 @@
 
 mod convert;
 mod core;
+mod events;
+mod functions;
+mod handle;
 mod heap;
 mod hints;
 mod http;

@@ -2,7 +2,7 @@
 //! counts for nothing here.
 
 use super::{Map, Seed};
-use crate::rules::key::{Pattern, StoreKey};
+use crate::rules::owner::{Pattern, StoreKey};
 
 /// Past this many keys, the debt becomes one erasure of everything, which bounds memory.
 const MAX_KEYS: usize = 65_536;

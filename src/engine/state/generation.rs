@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use super::{Map, Seed};
-use crate::rules::key::StoreKey;
+use crate::rules::owner::StoreKey;
 use crate::rules::topic::{Reach, Token};
 
 pub struct Generation {

@@ -11,8 +11,8 @@ use super::entry::Entry;
 use super::group::Key;
 use super::{Map, Seed};
 use crate::rules::bytes;
-use crate::rules::key::{Owner, Pattern};
 use crate::rules::options::Options;
+use crate::rules::owner::{Owner, Pattern};
 use crate::rules::protocol::Method;
 use crate::rules::time::{Instant, Mark};
 

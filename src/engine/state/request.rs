@@ -6,7 +6,8 @@ use super::group::Key;
 use crate::engine::{Bytes, Endpoint, Sealed};
 use crate::rules::bytes::Buffer;
 use crate::rules::hash::Hash;
-use crate::rules::key::{Identity, KEY_START, Owner, Shape, StoreKey, public_key};
+use crate::rules::key::{Identity, KEY_START, Shape, public_key};
+use crate::rules::owner::{Owner, StoreKey};
 use crate::rules::protocol::Method;
 use crate::rules::topic::Subject;
 

@@ -9,7 +9,7 @@ use crate::engine::{
     BodyId, Bytes, CallId, Effect, Engine, News, RecordRead, StoreOutcome, TaskId,
 };
 use crate::rules::hash::sha256;
-use crate::rules::key::{Pattern, StoreKey};
+use crate::rules::owner::{Pattern, StoreKey};
 use crate::rules::reason::{Disposition, Reason};
 use crate::rules::record::Record;
 use crate::rules::time::{Instant, Millis};

@@ -1,6 +1,6 @@
 //! The engine's transitions. A call goes through them in this order:
 //!
-//! 1. `lookup` answers from memory, or else
+//! 1. `begin` takes it in, and `lookup` answers from memory, or else
 //! 2. `join` puts the call in a group, and starts a flight unless one will do;
 //! 3. `probe` asks the store and takes tokens, and `restore` judges what it finds;
 //! 4. `fetch` sends the request, or walks the pages;
@@ -11,6 +11,7 @@
 //! `report` the receipts.
 
 mod answer;
+mod begin;
 pub mod chore;
 mod conclude;
 mod fence;

@@ -8,7 +8,7 @@ use crate::engine::state::group::{Flight, Phase};
 use crate::engine::state::request::Side;
 use crate::engine::{Bytes, Effect, Engine, Goal, Mode, TaskId, TokenRow};
 use crate::rules::hash::framed;
-use crate::rules::key::StoreKey;
+use crate::rules::owner::StoreKey;
 use crate::rules::reason::Reason;
 use crate::rules::time::Millis;
 use crate::rules::topic::Token;

@@ -5,7 +5,7 @@ use crate::engine::state::group::Call;
 use crate::engine::{Effect, Endpoint, Engine, Goal};
 use crate::rules::digest;
 use crate::rules::hash::{framed, hex};
-use crate::rules::key::{Owner, Pattern};
+use crate::rules::owner::{Owner, Pattern};
 use crate::rules::protocol::{CALL_TOOL, Method};
 use crate::rules::reason::{Disposition, Reason};
 use crate::rules::receipt::{CatalogState, Receipt};

@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use mcp_cache::engine::{Effect, Event, RecordRead, Sealed, StoreOutcome, TaskId};
-use mcp_cache::rules::key::Pattern;
+use mcp_cache::rules::owner::Pattern;
 
 use super::host::Context;
 use super::store::Row;

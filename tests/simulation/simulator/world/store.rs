@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use mcp_cache::engine::Sealed;
-use mcp_cache::rules::key::Pattern;
+use mcp_cache::rules::owner::Pattern;
 
 use crate::simulator::history::{Body, Origin};
 

@@ -1,0 +1,220 @@
+//! One method of [`Core`] for each [`Event`].
+
+use js_sys::Uint8Array;
+use wasm_bindgen::prelude::*;
+
+use super::convert::{Effects, JsListenerState, JsMode, JsReason, JsShape, strings, to_js, variant};
+use super::core::Core;
+use super::handle::Handle;
+use super::heap;
+use crate::engine::{Ask, BodyId, CallId, Event, Goal, Mode, RecordRead, StoreOutcome, TaskId};
+use crate::rules::key::Shape;
+use crate::rules::protocol::Method;
+use crate::rules::reason::Reason;
+
+#[wasm_bindgen]
+impl Core {
+    pub fn lookup(
+        &mut self,
+        call: CallId,
+        endpoint: &Handle,
+        method: &str,
+        params: &str,
+        shape: &JsShape,
+        mode: &JsMode,
+    ) -> Result<Effects, String> {
+        let shape = variant(shape).unwrap_or(Shape::Result);
+        let mode = variant(mode).ok_or(r#"mode must be "use", "refresh" or "bypass"."#)?;
+        Ok(self.begin(call, endpoint, Ask { method, params, shape, mode, goal: Goal::Deliver }))
+    }
+
+    pub fn fence(
+        &mut self,
+        call: CallId,
+        endpoint: &Handle,
+        name: String,
+        plan: String,
+    ) -> Effects {
+        self.begin(call, endpoint, Ask::catalog(Goal::Fence { name, plan }))
+    }
+
+    pub fn peek(&mut self, call: CallId, endpoint: &Handle, anew: bool) -> Effects {
+        let mode = if anew { Mode::Refresh } else { Mode::Use };
+        self.begin(call, endpoint, Ask { mode, ..Ask::catalog(Goal::Peek) })
+    }
+
+    pub fn aborted(&mut self, call: CallId) -> Effects {
+        self.step(Event::Aborted { call })
+    }
+
+    pub fn impatient(&mut self, call: CallId, progress: u32) -> Effects {
+        self.step(Event::Impatient { call, progress })
+    }
+
+    pub fn proceed(&mut self, call: CallId) -> Effects {
+        self.step(Event::Proceed { call })
+    }
+
+    pub fn validated(&mut self, call: CallId, refusal: Option<JsReason>) -> Effects {
+        self.step(Event::Validated { call, refusal: refusal.and_then(|reason| variant(&reason)) })
+    }
+
+    pub fn sending(&mut self, task: TaskId) -> Effects {
+        self.step(Event::Sending { task })
+    }
+
+    pub fn replied(&mut self, task: TaskId, body: BodyId, text: &[u8]) -> Effects {
+        self.step(Event::Replied { task, body, text: Ok(text) })
+    }
+
+    pub fn repeated(&mut self, task: TaskId, body: BodyId, text: &[u8]) -> Effects {
+        self.step(Event::Repeated { task, body, text })
+    }
+
+    /// A reply whose text the host cannot offer.
+    #[wasm_bindgen(js_name = repliedOpaque)]
+    pub fn replied_opaque(&mut self, task: TaskId, body: BodyId, reason: &JsReason) -> Effects {
+        self.step(Event::Replied {
+            task,
+            body,
+            text: Err(variant(reason).unwrap_or(Reason::MalformedResult)),
+        })
+    }
+
+    #[wasm_bindgen(js_name = sendFailed)]
+    pub fn send_failed(&mut self, task: TaskId, code: Option<i32>) -> Effects {
+        self.step(Event::SendFailed { task, code })
+    }
+
+    pub fn locked(&mut self, task: TaskId) -> Effects {
+        self.step(Event::Locked { task })
+    }
+
+    /// For each record read, `bodies` names its body if `headers` has bytes, which is `undefined`
+    /// for an absent record and `null` for a damaged one.
+    #[wasm_bindgen(js_name = storeDone)]
+    pub fn store_done(
+        &mut self,
+        task: TaskId,
+        #[wasm_bindgen(unchecked_param_type = "(Uint8Array | undefined)[]")] tokens: &js_sys::Array,
+        #[wasm_bindgen(unchecked_param_type = "(Uint8Array | null | undefined)[]")]
+        headers: &js_sys::Array,
+        #[wasm_bindgen(unchecked_param_type = "number[]")] bodies: &js_sys::Array,
+    ) -> Effects {
+        let bytes = |value: &JsValue| {
+            value.is_object().then(|| value.unchecked_ref::<Uint8Array>().to_vec())
+        };
+        let record = |(header, body): (JsValue, JsValue)| match bytes(&header) {
+            Some(header) => {
+                RecordRead::Unsealed { body: body.as_f64().unwrap_or_default() as BodyId, header }
+            }
+            None if header.is_null() => RecordRead::Damaged,
+            None => RecordRead::Absent,
+        };
+        let tokens = tokens.iter().map(|token| bytes(&token)).collect();
+        let records = headers.iter().zip(bodies.iter()).map(record).collect();
+        self.step(Event::StoreAnswered { task, outcome: StoreOutcome::Done { tokens, records } })
+    }
+
+    #[wasm_bindgen(js_name = storeFailed)]
+    pub fn store_failed(&mut self, task: TaskId, timed_out: bool) -> Effects {
+        let outcome = if timed_out { StoreOutcome::TimedOut } else { StoreOutcome::Failed };
+        self.step(Event::StoreAnswered { task, outcome })
+    }
+
+    #[wasm_bindgen(js_name = wroteLate)]
+    pub fn wrote_late(&mut self, key: &str) -> Effects {
+        self.step(Event::WroteLate { key })
+    }
+
+    pub fn notified(&mut self, endpoint: &Handle, method: &str, uri: Option<String>) -> Effects {
+        self.step(Event::Notified { endpoint: &endpoint.0, method, uri: uri.as_deref() })
+    }
+
+    pub fn refused(&mut self, endpoint: &Handle, method: &str, params: &str, code: i32) -> Effects {
+        self.step(Event::Refused { endpoint: &endpoint.0, method, params, code })
+    }
+
+    pub fn unauthorized(&mut self, endpoint: &Handle) -> Effects {
+        self.step(Event::Unauthorized { endpoint: &endpoint.0 })
+    }
+
+    pub fn listener(
+        &mut self,
+        endpoint: &Handle,
+        state: &JsListenerState,
+    ) -> Result<Effects, String> {
+        let state = variant(state).ok_or(
+            r#"state must be "requested", "acknowledged", "healthy", "dropped" or "retrying"."#,
+        )?;
+        Ok(self.step(Event::Listener { endpoint: &endpoint.0, state }))
+    }
+
+    pub fn invalidate(
+        &mut self,
+        namespace: &str,
+        method: Option<String>,
+        uri: Option<String>,
+    ) -> Result<Effects, String> {
+        let method = method
+            .map(|name| Method::named(&name).ok_or("method must be a cacheable method."))
+            .transpose()?;
+        Ok(self.step(Event::Invalidate { namespace, method, uri: uri.as_deref() }))
+    }
+
+    pub fn settle(&mut self, call: CallId) -> Effects {
+        self.step(Event::Settle { call })
+    }
+
+    pub fn clear(
+        &mut self,
+        call: CallId,
+        namespace: Option<String>,
+        partition: Option<String>,
+    ) -> Effects {
+        self.step(Event::Clear {
+            call,
+            namespace: namespace.as_deref(),
+            partition: partition.as_deref(),
+        })
+    }
+
+    pub fn rotate(
+        &mut self,
+        call: CallId,
+        endpoint: &Handle,
+        partition: Option<String>,
+    ) -> Effects {
+        self.step(Event::Rotate { call, endpoint: &endpoint.0, partition: partition.as_deref() })
+    }
+
+    /// Any script of the origin can post to the channel, so `keys` may be anything.
+    pub fn heard(&mut self, keys: &JsValue, written: bool) -> Effects {
+        self.step(Event::Heard { keys: &strings(keys).unwrap_or_default(), written })
+    }
+
+    pub fn resumed(&mut self) -> Effects {
+        self.step(Event::Resumed)
+    }
+
+    pub fn flush(&mut self) -> Effects {
+        self.step(Event::Flush)
+    }
+
+    pub fn close(&mut self) -> Effects {
+        self.step(Event::Close)
+    }
+}
+
+impl Core {
+    fn begin(&mut self, call: CallId, endpoint: &Handle, ask: Ask) -> Effects {
+        self.step(Event::Begin { call, endpoint: &endpoint.0, ask })
+    }
+
+    #[inline(never)]
+    fn step(&mut self, event: Event) -> Effects {
+        let effects = self.engine.step(self.now, event);
+        heap::grow_ahead();
+        to_js(&effects).unchecked_into()
+    }
+}
