@@ -71,13 +71,13 @@ impl<'a> Case<'a> {
         self.serving.how == Use::Peeked { fresh: false }
     }
 
-    /// Whether the server and the writer both allowed it to be shared.
+    /// Whether the server and the writer both allowed it to be shared. One with no lifetime never is.
     pub fn is_public(&self) -> bool {
         let writer = &self.history.ports[self.request.writer];
         writer.share_public.contains(&self.request.question.method)
-            && self
-                .pages()
-                .all(|page| page.answer.scope == Scope::Public && page.answer.ttl != Ttl::Absent)
+            && self.pages().all(|page| {
+                page.answer.scope == Scope::Public && matches!(page.answer.ttl, Ttl::Millis(1..))
+            })
     }
 
     /// Whether a caller who is `who` may see a page.
@@ -105,7 +105,7 @@ impl<'a> Case<'a> {
         let privately = signal.partition.is_none_or(|partition| partition == who.partition);
         let publicly = signal.public.contains(&question.method);
         let is_own = self.lookup.identities.iter().any(|own| own.authority() == who.authority());
-        // A later page, a result with no lifetime and a copy for display may each be kept privately.
+        // A later page, a copy for display and a reply to a port that does not share may be private.
         let may_be_private = is_own
             && (question.cursor.is_some()
                 || matches!(self.serving.how, Use::Peeked { .. })
