@@ -76,9 +76,7 @@ async function main(): Promise<void> {
   console.log(
     `${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}. Medians; lower is better.`,
   );
-  console.log(
-    '"Other" is the official client, unless the row names another or measures growth.',
-  );
+  console.log('"Other" is the official client, unless the row names another or measures growth.');
   for (const runtime of runtimes) {
     for (const [suite, run] of Object.entries(RUNTIMES[runtime] ?? {})) {
       if (!suites.includes(suite)) continue;

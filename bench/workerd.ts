@@ -13,19 +13,37 @@ function nearest(catalogs: Workload[], bytes: number): Workload {
 /** Rates become the time of one request, so that lower is better here too. */
 export async function gatewayInWorkerd(available: Workload[]): Promise<Row[]> {
   const catalogs = [...new Set(SIZES.map((bytes) => nearest(available, bytes)))];
-  const rates = await benchGateway(catalogs.map((catalog) => ({ ...catalog, name: label(catalog) })));
+  const rates = await benchGateway(
+    catalogs.map((catalog) => ({ ...catalog, name: label(catalog) })),
+  );
   const largest = catalogs.at(-1) as Workload;
   const peak = (await gatewayMemory(largest.tools, TENANTS)) / 1e6;
   return [
     ...rates.flatMap(({ catalog, ours, sdk, constant, floor }): Row[] => {
       const common = { input: catalog, unit: "µs", ours: 1e6 / ours } as const;
       return [
-        { ...common, work: "hit, against a gateway on the SDKs", other: 1e6 / sdk, target: { faster: 3 } },
+        {
+          ...common,
+          work: "hit, against a gateway on the SDKs",
+          other: 1e6 / sdk,
+          target: { faster: 3 },
+        },
         // 70% of the rate.
-        { ...common, work: "hit, against constant bytes", other: 1e6 / constant, target: { within: 1.43 } },
+        {
+          ...common,
+          work: "hit, against constant bytes",
+          other: 1e6 / constant,
+          target: { within: 1.43 },
+        },
         { ...common, work: "hit, against the floor", other: 1e6 / floor },
       ];
     }),
-    { work: `peak memory, ${TENANTS} tenants`, input: label(largest), unit: "MB", ours: peak, target: { atMost: 128 } },
+    {
+      work: `peak memory, ${TENANTS} tenants`,
+      input: label(largest),
+      unit: "MB",
+      ours: peak,
+      target: { atMost: 128 },
+    },
   ];
 }

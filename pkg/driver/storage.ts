@@ -2,6 +2,7 @@ import type { Store } from "../stores/store.js";
 import type { Effect } from "../wasm/generated/core.js";
 import type { Body } from "./body.js";
 import type { Clock } from "./clock.js";
+import { Outstanding } from "./outstanding.js";
 import { seal, type Unsealed, unseal } from "./seal.js";
 
 export type StoreEffect = Extract<
@@ -25,8 +26,9 @@ const LONGEST_CHAIN = 3;
 
 /** Performs store effects: in order where they share a key, and each within its time. */
 export class Storage {
-  /** Each effect under way, and whether it may add rows. */
-  readonly #pending = new Map<Promise<void>, boolean>();
+  readonly #pending = new Outstanding();
+  /** Those of the pending effects that may add rows. */
+  readonly #adding = new Outstanding();
   /** The latest write to each key that has not ended. */
   readonly #writes = new Map<string, Promise<void>>();
 
@@ -45,18 +47,20 @@ export class Storage {
   ): void {
     const written = effect.type === "write" ? effect.record.key : undefined;
     const ended: Promise<void> = this.#run(effect, body).then((answer) => {
-      this.#pending.delete(ended);
       if (written && this.#writes.get(written) === ended) this.#writes.delete(written);
+      this.#pending.end(ticket);
+      if (adding) this.#adding.end(adding);
       report(answer);
     });
-    this.#pending.set(ended, effect.type === "write" || effect.type === "claim");
+    const ticket = this.#pending.start();
+    const adding = (effect.type === "write" || effect.type === "claim") && this.#adding.start();
     if (written) this.#writes.set(written, ended);
   }
 
   /** Waits for the effects under way and for those that follow from them, but not for new work. */
   async drain(): Promise<void> {
-    for (let link = 0; link < LONGEST_CHAIN && this.#pending.size > 0; link++) {
-      await this.#settle([...this.#pending.keys()]);
+    for (let link = 0; link < LONGEST_CHAIN && !this.#pending.isEmpty; link++) {
+      await this.#settle(this.#pending);
     }
   }
 
@@ -65,10 +69,9 @@ export class Storage {
   }
 
   /** On Workers, an effect whose request has ended never does, so this wait has its own deadline. */
-  async #settle(effects: Promise<void>[]): Promise<void> {
-    if (effects.length === 0) return;
-    await this.#within(LONGEST_CHAIN * this.timeoutMs, () => Promise.all(effects).then(done));
-    for (const effect of effects) this.#pending.delete(effect);
+  #settle(effects: Outstanding): Promise<void> {
+    const timeoutMs = LONGEST_CHAIN * this.timeoutMs;
+    return effects.wait((ended) => this.#within(timeoutMs, () => ended.then(done)));
   }
 
   async #run(effect: StoreEffect, body: Body | undefined): Promise<StoreAnswer> {
@@ -98,7 +101,7 @@ export class Storage {
           done(await store.delete(effect.keys)),
         );
       case "erase": {
-        await this.#settle([...this.#pending].flatMap(([other, adds]) => (adds ? [other] : [])));
+        await this.#settle(this.#adding);
         let answer: StoreAnswer = NOTHING;
         for (const prefix of effect.prefixes) {
           answer = await this.#within(effect.timeoutMs, async () =>

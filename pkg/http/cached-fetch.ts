@@ -1,6 +1,6 @@
+import { type Bytes, concat, encode } from "../bytes.js";
 import type { Endpoint } from "../endpoint.js";
 import { answer } from "./answer.js";
-import { type Bytes, concat, encode, readWithin } from "./bytes.js";
 import { FetchEndpoint } from "./fetch-endpoint.js";
 import { Keying } from "./keying.js";
 import { readRequest } from "./message.js";
@@ -15,6 +15,7 @@ import {
 } from "./options.js";
 import type { Answer } from "./passage.js";
 import { Persona } from "./persona.js";
+import { readWithin } from "./streams.js";
 
 export interface CachedFetchOptions extends HttpOptions {
   /** The MCP endpoint. Requests to any other URL pass through. */

@@ -4,12 +4,12 @@ import { CATALOG, Port } from "../driver/port.js";
 import { Endpoint, portOf } from "../endpoint.js";
 import { isObject } from "../options.js";
 import type { EndpointSettings, Params, SendOptions } from "../types.js";
-import { discard } from "./bytes.js";
 import type { Keyed, Keying } from "./keying.js";
 import { Link } from "./link.js";
 import { resultOf } from "./own-request.js";
 import type { Site } from "./passage.js";
 import { Persona } from "./persona.js";
+import { discard } from "./streams.js";
 import { hasValidHeaders, toolHeaders } from "./tool-headers.js";
 
 /** A port whose context depends on the method, as a session may be shared for lists alone. */

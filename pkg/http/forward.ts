@@ -1,7 +1,7 @@
-import { discard, readWithin } from "./bytes.js";
 import { type Heard, readHeard } from "./message.js";
 import { type Answer, cacheStatus, type Passage } from "./passage.js";
 import { formatOf, relay } from "./relay.js";
+import { discard, readWithin } from "./streams.js";
 
 /** Only notifications and errors matter in what passes through, and they are small. */
 const WATCHED_BYTES = 1024 * 1024;

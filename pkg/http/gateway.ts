@@ -1,8 +1,8 @@
+import type { Bytes } from "../bytes.js";
 import { McpCacheError, requireOption } from "../errors.js";
 import { requireFunction, requireKnown } from "../options.js";
 import { type HintPolicy, type HintPolicyOptions, hintPolicy } from "../server/policy.js";
 import { answer } from "./answer.js";
-import { type Bytes, readWithin } from "./bytes.js";
 import { allow, checkedOrigins, isPreflight, preflight } from "./cors.js";
 import { failure, respond } from "./gateway-responses.js";
 import { reachesServer } from "./headers.js";
@@ -18,6 +18,7 @@ import {
 } from "./options.js";
 import type { Passage, Site } from "./passage.js";
 import { Recent } from "./recent.js";
+import { readWithin } from "./streams.js";
 
 /** Who a request is from, and what to tell the server. */
 export interface Authorized {

@@ -1,6 +1,6 @@
+import { decode } from "../bytes.js";
 import type { Port } from "../driver/port.js";
 import { type Endpoint, portOf } from "../endpoint.js";
-import { decode } from "./bytes.js";
 import type { Heard } from "./message.js";
 
 /** One partition's endpoint, with the notification streams that are open for it. */

@@ -1,10 +1,10 @@
+import type { Piece } from "../bytes.js";
 import {
   type RequestKind,
   readClientMessage,
   readServerMessage,
   type ServerMessage,
 } from "../wasm/generated/core.js";
-import type { Piece } from "./bytes.js";
 
 /** A request's headers, by their names in lower case. */
 export type HeaderMap = ReadonlyMap<string, string>;

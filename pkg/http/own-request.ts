@@ -1,8 +1,9 @@
+import { decode } from "../bytes.js";
 import { McpCacheError } from "../errors.js";
-import { decode, discard } from "./bytes.js";
 import type { Link } from "./link.js";
 import { type Heard, readHeard } from "./message.js";
 import { formatOf, relay } from "./relay.js";
+import { discard } from "./streams.js";
 
 const METHOD_NOT_FOUND = -32601;
 

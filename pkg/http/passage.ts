@@ -1,8 +1,8 @@
+import type { Piece } from "../bytes.js";
 import type { McpCache } from "../cache.js";
 import type { HintPolicy } from "../server/policy.js";
 import type { Disposition, Mode, Reason } from "../types.js";
 import { cacheStatusParameters } from "../wasm/generated/core.js";
-import type { Piece } from "./bytes.js";
 import type { Keying, Visible } from "./keying.js";
 import type { Link } from "./link.js";
 import type { RpcRequest } from "./message.js";

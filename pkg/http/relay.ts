@@ -1,5 +1,6 @@
 import { createParser } from "eventsource-parser";
-import { concat, discard, encode } from "./bytes.js";
+import { concat, encode } from "../bytes.js";
+import { discard } from "./streams.js";
 
 export type Format = "json" | "events";
 

@@ -1,10 +1,11 @@
+import { concat } from "../bytes.js";
 import { Unshared, WireResult } from "../driver/lookup.js";
 import { forbidsReuse, isUnhinted } from "../wasm/generated/core.js";
-import { concat, discard } from "./bytes.js";
 import { learnFromStatus } from "./forward.js";
 import { type Heard, type RpcRequest, readHeard } from "./message.js";
 import type { Answer, Passage } from "./passage.js";
 import { type Format, formatOf, relay } from "./relay.js";
+import { discard } from "./streams.js";
 
 /** Room for the envelope around a result of the largest size. */
 const ENVELOPE_BYTES = 4096;

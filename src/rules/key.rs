@@ -3,7 +3,6 @@
 //! The host's strings arrive as JSON text, which keeps apart strings that differ only in a lone
 //! surrogate. Only their hashes are kept.
 
-
 use serde::Serialize;
 use strum::VariantArray;
 use tsify::Tsify;

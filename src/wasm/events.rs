@@ -3,7 +3,9 @@
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 
-use super::convert::{Effects, JsListenerState, JsMode, JsReason, JsShape, strings, to_js, variant};
+use super::convert::{
+    Effects, JsListenerState, JsMode, JsReason, JsShape, strings, to_js, variant,
+};
 use super::core::Core;
 use super::handle::Handle;
 use super::heap;
