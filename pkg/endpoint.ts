@@ -17,7 +17,6 @@ import type {
   ListItems,
   ListMethod,
   ListOptions,
-  Params,
   PeekedCatalog,
   RequestOptions,
   Results,
@@ -37,7 +36,7 @@ export function portOf(endpoint: Endpoint): Port {
 function lookupOf(
   method: string,
   shape: Lookup["shape"],
-  params: Params | undefined,
+  params: object | undefined,
   options: RequestOptions | undefined,
 ): Lookup {
   requireOption(typeof method === "string", "method must be a string.");
@@ -59,16 +58,16 @@ export class Endpoint {
   /** One JSON-RPC request of any method. Only the six cacheable ones are ever cached. */
   request<M extends CacheableMethod>(
     method: M,
-    params: Params | undefined,
+    params: object | undefined,
     options: RequestOptions & Copied,
   ): Promise<Results[M]>;
   request<M extends CacheableMethod>(
     method: M,
-    params?: Params,
+    params?: object,
     options?: RequestOptions,
   ): Promise<Frozen<Results[M]>>;
-  request(method: string, params?: Params, options?: RequestOptions): Promise<unknown>;
-  async request(method: string, params?: Params, options?: RequestOptions): Promise<unknown> {
+  request(method: string, params?: object, options?: RequestOptions): Promise<unknown>;
+  async request(method: string, params?: object, options?: RequestOptions): Promise<unknown> {
     const found = this.#port.lookup(lookupOf(method, "result", params, options));
     const delivery: Delivery = found instanceof Promise ? await found : found;
     return options?.copy ? delivery.copy() : delivery.frozen();
@@ -99,8 +98,8 @@ export class Endpoint {
   }
 
   /** Calls a tool, if the catalog is still the planned one and the arguments fit its schema. */
-  async callTool(params: CallToolParams, options: CallToolOptions): Promise<ToolResult> {
-    return (await this.#port.callTool(params, options)) as ToolResult;
+  async callTool(params: CallToolParams<object>, options: CallToolOptions): Promise<ToolResult> {
+    return (await this.#port.callTool(params as CallToolParams, options)) as ToolResult;
   }
 
   /**

@@ -14,6 +14,7 @@ type Validator = (value: unknown) => OutputUnit[];
 
 const DIALECTS: Partial<Record<string, SchemaDraft>> = {
   "json-schema.org/draft-04/schema": "4",
+  "json-schema.org/draft-06/schema": "7",
   "json-schema.org/draft-07/schema": "7",
   "json-schema.org/draft/2019-09/schema": "2019-09",
   "json-schema.org/draft/2020-12/schema": "2020-12",
@@ -33,11 +34,19 @@ function tidy(schema: Tree): void {
     if (value === null && keyword !== "const") delete schema[keyword];
   }
   if (!Array.isArray(schema.required)) delete schema.required;
+  // Another language's syntax. The server will check it.
+  if (!compiles(String(schema.pattern))) delete schema.pattern;
+  if (!Object.keys(schema.patternProperties ?? {}).every(compiles)) {
+    for (const keyword of ["patternProperties", "additionalProperties", "unevaluatedProperties"])
+      delete schema[keyword];
+  }
+}
+
+function compiles(pattern: string): boolean {
   try {
-    new RegExp(String(schema.pattern), "u");
+    return Boolean(new RegExp(pattern, "u"));
   } catch {
-    // Another language's syntax. The server will check it.
-    delete schema.pattern;
+    return false;
   }
 }
 

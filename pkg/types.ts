@@ -11,8 +11,6 @@ export type {
   Receipt,
 } from "./wasm/generated/core.js";
 
-export type Json = null | boolean | number | string | readonly Json[] | JsonObject;
-export type JsonObject = { readonly [key: string]: Json | undefined };
 export type Params = { readonly [key: string]: unknown };
 
 /** `T` as the cache shares it: read-only at every depth. */
@@ -33,14 +31,17 @@ export type Tool = Extensible & {
     properties?: { [key: string]: { [key: string]: OwnedJson } };
     required?: string[];
   };
+  annotations?: { title?: string } & Partial<
+    Record<`${"readOnly" | "destructive" | "idempotent" | "openWorld"}Hint`, boolean>
+  >;
 };
 export type Prompt = Extensible & { name: string; description?: string };
 export type Resource = Extensible & { name: string; uri: string; mimeType?: string };
 export type ResourceTemplate = Extensible & { name: string; uriTemplate: string };
-export type ResourceContents = Extensible & { uri: string; mimeType?: string } & (
-    | { text: string }
-    | { blob: string }
-  );
+export type ResourceContents = { uri: string; mimeType?: string; _meta?: Extensible } & (
+  | { text: string }
+  | { blob: string }
+);
 
 export type Result = Extensible & { ttlMs?: number; cacheScope?: "public" | "private" };
 type Page = Result & { nextCursor?: string };
@@ -121,8 +122,8 @@ export interface EndpointSettings {
   partition: string;
   /** The current token, read on every call. */
   credential?: ReadCredential | undefined;
-  /** Whatever `send` adds by itself that can change results. */
-  context?: Json | undefined;
+  /** JSON for whatever `send` adds by itself that can change results. */
+  context?: object | string | number | boolean | null | undefined;
   /** Share `"public"` results with other endpoints that opted in. */
   sharePublic?: boolean | readonly CacheableMethod[] | undefined;
   /** The private lifetime of results with no `ttlMs` at all. Default: 0, no reuse. */
@@ -156,19 +157,22 @@ export interface RequestOptions {
 }
 
 export interface ListOptions extends RequestOptions {
-  params?: Params | undefined;
+  params?: object | undefined;
 }
 
-export interface CallToolParams extends Params {
+export interface CallToolParams<Arguments = Params> extends Params {
   readonly name: string;
-  readonly arguments?: Params | undefined;
+  readonly arguments?: Arguments | undefined;
 }
 
 export type ToolResult = Extensible & { content?: unknown[]; isError?: boolean };
 
 export interface CallToolOptions {
-  /** The digest that the call was planned against: the catalog's, or that one tool's. */
-  digest: string;
+  /**
+   * The digest that the call was planned against: the catalog's, or that one tool's.
+   * `undefined`, which `digestOf` gives for an unknown name, is refused.
+   */
+  digest: string | undefined;
   signal?: AbortSignal | undefined;
 }
 

@@ -1,7 +1,7 @@
 import { checked, McpCacheError, requireOption } from "../errors.js";
 import { contextText, nameText } from "../options.js";
 import type { Credential, EndpointOptions, ReadCredential, Send } from "../types.js";
-import { Handle } from "../wasm/generated/core.js";
+import { type Core, Handle } from "../wasm/generated/core.js";
 import type { Identified } from "./call.js";
 import type { Lookup, Route } from "./lookup.js";
 import { abortable, isThenable } from "./promises.js";
@@ -18,7 +18,10 @@ export class Asker {
   #toldCredential: Credential;
   #toldContext = "";
 
-  constructor(options: EndpointOptions) {
+  constructor(
+    private readonly core: Core,
+    options: EndpointOptions,
+  ) {
     const namespace = nameText(options.namespace, "namespace");
     const partition = nameText(options.partition, "partition");
     const context = contextText(options.context);
@@ -70,7 +73,7 @@ export class Asker {
     return this.once(credential, route, undefined, (value) => this.identity(value, route));
   }
 
-  /** Goes on with an asynchronous credential, unless the partition has changed in the meantime. */
+  /** Goes on with an asynchronous credential, unless the partition is changed or erased meanwhile. */
   async once<T>(
     pending: PromiseLike<Credential>,
     route: Route,
@@ -78,12 +81,15 @@ export class Asker {
     proceed: (credential: Credential) => T | Promise<T>,
   ): Promise<T> {
     const partition = this.#partition;
+    const erasures = this.core.erasures();
     const credential = await abortable(pending, signal);
     signal?.throwIfAborted();
-    if (partition !== this.#partition) {
+    const erased =
+      erasures !== this.core.erasures() && this.core.erasedSince(this.handle, erasures);
+    if (erased || partition !== this.#partition) {
       throw new McpCacheError(
         "authority-changed",
-        "The partition was rotated while this call waited for its credential. Call again as the current user.",
+        "The partition was rotated or cleared while this call waited for its credential. Call again as the current user.",
       );
     }
     if (!route.credential) this.awaited = { credential };

@@ -62,7 +62,10 @@ export class Call {
   end(outcome: () => unknown): void {
     this.waitWith(undefined);
     try {
-      this.#resolve(outcome());
+      const value = outcome();
+      // Followed by hand, so that its rejection is handled even if an abort has ended the call.
+      if (value instanceof Promise) value.then(this.#resolve, this.#reject);
+      else this.#resolve(value);
     } catch (error) {
       this.#reject(error);
     }

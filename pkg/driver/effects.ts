@@ -106,17 +106,9 @@ export function prepare(driver: Driver, effect: Effect, error: unknown): Task | 
       return forCall(effect.call, (call, job) => void proceed(driver, call, job));
     case "dispatch": {
       const catalog = bodies.get(effect.body);
-      return ending(effect.call, (job) => {
-        let refusal: Reason | undefined;
-        try {
-          return job.dispatch(catalog, effect.position);
-        } catch (error) {
-          refusal = (error as McpCacheError).code as Reason;
-          throw error;
-        } finally {
-          driver.step((core) => core.validated(effect.call, refusal));
-        }
-      });
+      return forCall(effect.call, (call, job) =>
+        call.end(() => dispatch(driver, call, () => job.dispatch(catalog, effect.position))),
+      );
     }
 
     case "lock":
@@ -176,6 +168,19 @@ async function proceed(driver: Driver, call: Call, job: Job): Promise<void> {
     return;
   }
   driver.stepAs(call, identified, (core) => core.proceed(call.id));
+}
+
+/** The call stays known until the engine has heard how this went, as `send` may erase or abort it. */
+function dispatch(driver: Driver, call: Call, send: () => Promise<unknown>): Promise<unknown> {
+  let refusal: Reason | undefined;
+  try {
+    return send();
+  } catch (error) {
+    refusal = (error as McpCacheError).code as Reason;
+    throw error;
+  } finally {
+    if (driver.calls.delete(call.id)) driver.step((core) => core.validated(call.id, refusal));
+  }
 }
 
 function namesOf({ added, removed, changed }: Diff): CatalogDiff {

@@ -27,7 +27,7 @@ export class Port {
     options: EndpointOptions,
   ) {
     checkEndpointOptions(options);
-    this.asker = new Asker(options);
+    this.asker = new Asker(driver.core, options);
   }
 
   /** Replaces the endpoint's own route, field by field. */
@@ -102,12 +102,13 @@ export class Port {
       isObject(params) && typeof params.name === "string",
       "params.name must be a string.",
     );
+    const digest = options?.digest;
     requireOption(
-      typeof options?.digest === "string",
+      typeof digest === "string",
       "digest must be the one that the call was planned against.",
     );
     const { driver, asker } = this;
-    const { digest, signal } = options;
+    const { signal } = options;
     signal?.throwIfAborted();
     const lookup = { ...route, ...CATALOG, signal };
     const tool = snapshot(params);

@@ -18,7 +18,7 @@ import type { CallToolSteps } from "./internals.js";
 import type { Lookups } from "./lookups.js";
 
 type Params = CallToolRequest["params"];
-export type Fenced = CallToolRequestOptions & { digest: string };
+export type Fenced = CallToolRequestOptions & { digest: string | undefined };
 
 const HEADER_MISMATCH = -32020;
 

@@ -19,6 +19,7 @@ pub use steps::lookup::Hit;
 use crate::rules::hash::{Hash, framed, hex};
 use crate::rules::json::Canonical;
 use crate::rules::options::Options;
+use crate::rules::owner::Pattern;
 use crate::rules::time::{Instant, Mark, Millis};
 use crate::rules::topic::Grain;
 use state::backlog::Backlog;
@@ -53,6 +54,8 @@ pub struct Engine {
     /// When the store last timed out, by the wall clock and the real one.
     stalled: Option<Instant>,
     closed: bool,
+    /// How many erasures there have been, and the latest of them, newest last.
+    erasures: (u32, Vec<Pattern>),
 
     memory: Memory,
     generations: Generations,
@@ -83,6 +86,7 @@ impl Engine {
             doubted_before: 0,
             stalled: None,
             closed: false,
+            erasures: (0, Vec::new()),
             memory: Memory::new(&options, hasher),
             generations: Generations::new(hasher),
             groups: hasher.map(),

@@ -104,6 +104,15 @@ impl Core {
         to_js(&self.engine.counters())
     }
 
+    pub fn erasures(&self) -> u32 {
+        self.engine.erasures()
+    }
+
+    #[wasm_bindgen(js_name = erasedSince)]
+    pub fn erased_since(&self, endpoint: &Handle, erasures: u32) -> bool {
+        self.engine.erased_since(&endpoint.0, erasures)
+    }
+
     #[wasm_bindgen(js_name = skipsStore)]
     pub fn skips_store(&mut self) -> bool {
         self.engine.skips_store(self.now)

@@ -81,6 +81,18 @@ const CASES = [
     { a: "1" },
     "sent",
   ],
+  [
+    "such a pattern for names",
+    { patternProperties: { "^[a\\_]+$": {} }, additionalProperties: false },
+    { a: 1 },
+    "sent",
+  ],
+  [
+    "draft-06",
+    object({ a: { const: 1 } }, { $schema: "http://json-schema.org/draft-06/schema#" }),
+    { a: 2 },
+    "invalid-arguments",
+  ],
   ["no schema", undefined, { a: 1 }, "sent"],
   [
     "an unknown dialect",

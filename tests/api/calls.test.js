@@ -79,6 +79,54 @@ test("a call that waits for its credential across a rotate is rejected", async (
   assert.deepEqual(sent, []);
 });
 
+test("so is one that waits across a clear, if the clear covers it", async () => {
+  const token = deferred();
+  const { cache, endpoint, endpointWith } = await setUp(() => listOf([]), {
+    credential: () => token.promise,
+  });
+  const [covered, spared] = [endpoint.catalog(), endpointWith({ partition: "bob" }).catalog()];
+  await cache.clear({ partition: "alice" });
+  token.resolve("token");
+  await assert.rejects(covered, { code: "authority-changed" });
+  assert.deepEqual((await spared).tools, []);
+});
+
+test("the send of a fenced call may sign out or abort", async () => {
+  const controller = new AbortController();
+  let during;
+  const answer = (method) => (method === "tools/list" ? listOf([tool("a")]) : during());
+  const { endpoint } = await setUp(answer, { cache: { store: memoryStore() } });
+  const { digest } = await endpoint.catalog();
+  during = () => controller.abort("enough");
+  await assert.rejects(
+    endpoint.callTool({ name: "a" }, { digest, signal: controller.signal }),
+    (reason) => reason === "enough",
+  );
+
+  let signedOut;
+  during = () => {
+    signedOut = endpoint.rotate(null);
+    return never();
+  };
+  await assert.rejects(endpoint.callTool({ name: "a" }, { digest }), { code: "authority-changed" });
+  await signedOut;
+});
+
+test("a caller that aborts just as the fetch fails leaves no rejection unhandled", async () => {
+  const controller = new AbortController();
+  const { endpoint } = await setUp(() => Promise.reject(new Error("down")));
+  endpoint.subscribe((state) => state !== "fetching" && controller.abort("enough"));
+  const outcomes = await Promise.allSettled([
+    endpoint.catalog(),
+    endpoint.catalog({ signal: controller.signal }),
+  ]);
+  assert.deepEqual(
+    outcomes.map(({ reason }) => String(reason)),
+    ["Error: down", "enough"],
+  );
+  await turn();
+});
+
 test("a credential that fails after the reply fails the call, and nothing is kept", async () => {
   const failure = new Error("signed out");
   let broken = false;

@@ -18,7 +18,25 @@ const ERASED: Failure = Reason::AuthorityChanged
 pub const CLOSED: Failure =
     Reason::AuthorityChanged.because("The cache is closed. Open another one.");
 
+const ERASURES_KEPT: usize = 256;
+
 impl Engine {
+    /// A count to give to [`Self::erased_since`] later.
+    pub fn erasures(&self) -> u32 {
+        self.erasures.0
+    }
+
+    /// Whether the endpoint's partition may have been erased since the count was `before`. A call
+    /// that has been waiting for its credential since then must not begin.
+    pub fn erased_since(&self, endpoint: &Endpoint, before: u32) -> bool {
+        let (count, latest) = &self.erasures;
+        let Some(identity) = endpoint.identity() else { return false };
+        let first = latest.len().checked_sub(count.wrapping_sub(before) as usize);
+        first.is_none_or(|first| {
+            latest[first..].iter().any(|pattern| pattern.matches(identity.owner.prefix()))
+        })
+    }
+
     pub(in crate::engine) fn notified(
         &mut self,
         endpoint: &Endpoint,
@@ -168,6 +186,12 @@ impl Engine {
     fn erase_here(&mut self, pattern: &Pattern, failure: Failure) {
         self.generations.count += 1;
         self.memory.erase(pattern);
+        let (count, latest) = &mut self.erasures;
+        *count = count.wrapping_add(1);
+        if latest.len() == ERASURES_KEPT {
+            latest.remove(0);
+        }
+        latest.push(pattern.clone());
         let (mut calls, mut flights) = (Vec::new(), Vec::new());
         self.groups.retain(|_, group| {
             let erased = group

@@ -84,7 +84,8 @@ export function summary({ view, cache }: Session, mode: Mode): Notice {
 function preview(contents: Frozen<ResourceContents[]>): string {
   const text = [contents]
     .flat()
-    .map((part) => (typeof part?.text === "string" ? part.text : "(not text)"))
+    .map((part) => (part as { text?: unknown } | null)?.text)
+    .map((text) => (typeof text === "string" ? text : "(not text)"))
     .join("\n");
   return text.length > MAX_PREVIEW_LENGTH ? `${text.slice(0, MAX_PREVIEW_LENGTH)}…` : text;
 }
