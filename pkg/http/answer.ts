@@ -8,8 +8,9 @@ import { Refusal, Trip } from "./trip.js";
 
 /** Answers a request from the cache or the server. A memory hit needs no promise. May throw. */
 export function answer(passage: Passage): Answer | Promise<Answer> {
-  const { rpc } = passage;
-  return rpc?.kind === "cache" ? new Inquiry(passage, rpc).run() : forward(passage);
+  const { rpc, site } = passage;
+  if (rpc?.kind !== "cache" || site.keying.hasEnded(passage)) return forward(passage);
+  return new Inquiry(passage, rpc).run();
 }
 
 /** One cacheable request, and the trips that the engine has it make. */

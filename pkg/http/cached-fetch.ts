@@ -3,7 +3,7 @@ import type { Endpoint } from "../endpoint.js";
 import { answer } from "./answer.js";
 import { FetchEndpoint } from "./fetch-endpoint.js";
 import { Keying } from "./keying.js";
-import { readRequest } from "./message.js";
+import { cancelledBy, readRequest } from "./message.js";
 import {
   absolute,
   checkHttpOptions,
@@ -65,9 +65,10 @@ export function cachedFetch(options: CachedFetchOptions): CachedFetch {
     const cookies = (request ?? init).credentials ?? "same-origin";
     const signal = (request ?? init).signal ?? undefined;
     const { rotations } = endpoint;
+    const admitted = endpoint.admits(headers);
     const body = request ? await readBody(request) : bodyOf(text as string);
     // A request that a rotation overtook speaks for the last user.
-    const current = rotations === endpoint.rotations;
+    const current = admitted && rotations === endpoint.rotations;
     const message = body && current && verb === "POST" ? readRequest(body, headers) : undefined;
     const rpc = typeof message === "object" ? message : undefined;
 
@@ -85,7 +86,20 @@ export function cachedFetch(options: CachedFetchOptions): CachedFetch {
     };
     const cacheControl = headers.get("cache-control");
     const link = () => endpoint.link;
-    const passage = { site, verb, headers, cookies, rpc, cacheControl, signal, link, send };
+    if (body && message === "notification") link().cancel(headers, cancelledBy(body));
+    const replied = () => rpc && endpoint.replied(rpc.method);
+    const passage = {
+      site,
+      verb,
+      headers,
+      cookies,
+      rpc,
+      cacheControl,
+      signal,
+      link,
+      send,
+      replied,
+    };
     return respond(await answer(passage), url);
   }
 

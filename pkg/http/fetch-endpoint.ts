@@ -2,23 +2,46 @@ import type { Delivery } from "../driver/delivery.js";
 import type { Lookup } from "../driver/lookup.js";
 import { CATALOG, Port } from "../driver/port.js";
 import { Endpoint, portOf } from "../endpoint.js";
+import { McpCacheError } from "../errors.js";
 import { isObject } from "../options.js";
-import type { EndpointSettings, Params, SendOptions } from "../types.js";
+import type {
+  CallToolOptions,
+  CallToolParams,
+  EndpointSettings,
+  Params,
+  SendOptions,
+  ToolResult,
+} from "../types.js";
 import type { Keyed, Keying } from "./keying.js";
 import { Link } from "./link.js";
+import type { HeaderMap } from "./message.js";
 import { resultOf } from "./own-request.js";
+import { Owners } from "./owners.js";
 import type { Site } from "./passage.js";
 import { Persona } from "./persona.js";
 import { discard } from "./streams.js";
 import { hasValidHeaders, toolHeaders } from "./tool-headers.js";
 
+function isCatalog({ method, shape, params, mode }: Lookup): boolean {
+  const isPlain = Object.keys(params ?? {}).length === 0 && mode !== "bypass";
+  return isPlain && method === CATALOG.method && shape === CATALOG.shape;
+}
+
 /** A port whose context depends on the method, as a session may be shared for lists alone. */
 class KeyedPort extends Port {
   contextFor: (method: string) => string = () => "";
+  /** Set while the client has fetched tools more recently than the catalog was. */
+  doubt: object | undefined;
 
   override lookup(lookup: Lookup): Delivery | Promise<Delivery> {
     const context = (): string => this.contextFor(lookup.method);
-    return super.lookup(lookup.context ? lookup : { ...lookup, context });
+    const keyed = lookup.context ? lookup : { ...lookup, context };
+    const { doubt } = this;
+    if (!doubt || !isCatalog(lookup)) return super.lookup(keyed);
+    return Promise.resolve(super.lookup({ ...keyed, mode: "refresh" })).then((delivery) => {
+      if (this.doubt === doubt) this.doubt = undefined;
+      return delivery;
+    });
   }
 }
 
@@ -27,6 +50,8 @@ export class FetchEndpoint extends Endpoint {
   readonly link: Link;
   /** Goes up with each change of partition. */
   rotations = 0;
+  readonly #port: KeyedPort;
+  readonly #owners: Owners;
   readonly #keying: Keying;
   readonly #fetch: (init: RequestInit) => Promise<Response>;
   #partition: string | null;
@@ -45,6 +70,9 @@ export class FetchEndpoint extends Endpoint {
     const port = new KeyedPort(portOf(cache.endpoint(options)).driver, options);
     super(port);
     this.link = new Link(this);
+    this.#port = port;
+    this.#owners = new Owners(cache);
+    this.#owners.claim(new Map(headers), settings.partition);
     this.#keying = keying;
     this.#fetch = fetch;
     this.#partition = settings.partition;
@@ -55,6 +83,26 @@ export class FetchEndpoint extends Endpoint {
       credential: () => this.#key(CATALOG.method).credential(),
       context: () => port.contextFor(CATALOG.method),
     });
+  }
+
+  /** Whether a request is the current user's, and not a late one from an earlier user's client. */
+  admits(headers: HeaderMap): boolean {
+    return this.#partition === null || this.#owners.claim(headers, this.#partition);
+  }
+
+  /** Notes that the server has answered the client, which may now know newer tools than we do. */
+  replied(method: string): void {
+    if (method === CATALOG.method) this.#port.doubt = {};
+  }
+
+  override async callTool(params: CallToolParams, options: CallToolOptions): Promise<ToolResult> {
+    const { rotations } = this;
+    if (this.#port.doubt) await this.catalog({ signal: options?.signal });
+    if (rotations === this.rotations) return super.callTool(params, options);
+    throw new McpCacheError(
+      "authority-changed",
+      "The partition was rotated while this call waited for the catalog. Call again as the current user.",
+    );
   }
 
   /** Notes the client's latest request. Nothing is made of it until the endpoint is used. */
@@ -69,6 +117,7 @@ export class FetchEndpoint extends Endpoint {
     if (partition !== this.#partition) {
       this.#partition = partition;
       this.rotations++;
+      this.#port.doubt = undefined;
       this.follow(() => Persona.initial(new Headers()));
     }
     return super.rotate(partition);

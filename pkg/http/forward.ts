@@ -19,6 +19,7 @@ export async function forward(passage: Passage): Promise<Answer> {
     ended();
     throw error;
   });
+  if (verb === "DELETE" && response.ok) passage.site.keying.ended(passage);
   const format = formatOf(response);
   if (!response.ok || !format) {
     ended();
@@ -48,6 +49,7 @@ export async function forward(passage: Passage): Promise<Answer> {
 /** Takes the signals from an HTTP error, and leaves the response as it is. */
 export async function learnFromStatus(passage: Passage, response: Response): Promise<void> {
   const { rpc, site } = passage;
+  if (response.status === 404 && rpc) site.keying.ended(passage);
   try {
     if (response.status === 401 || response.status === 403) {
       const credential = await site.keying.of(passage, "").credential();

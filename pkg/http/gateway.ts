@@ -8,7 +8,7 @@ import { failure, respond } from "./gateway-responses.js";
 import { reachesServer } from "./headers.js";
 import { Keying } from "./keying.js";
 import { Link } from "./link.js";
-import { type HeaderMap, readRequest } from "./message.js";
+import { cancelledBy, type HeaderMap, readRequest } from "./message.js";
 import {
   checkHttpOptions,
   endpointSettings,
@@ -137,6 +137,7 @@ class Front {
         }),
       keepAlive: ctx && ((work) => ctx.waitUntil(work)),
     };
+    if (body && message === "notification") passage.link().cancel(headers, cancelledBy(body));
     try {
       return respond(await answer(passage), rpc?.id);
     } catch (error) {

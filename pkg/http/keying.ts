@@ -28,6 +28,7 @@ export class Keying {
   readonly #constant: string;
   /** Where sessions are shared: a hash of the capabilities that each was opened with. */
   readonly #capabilities: Recent<string> | undefined;
+  readonly #ended = new Recent<true>(REMEMBERED_SESSIONS);
 
   constructor(options: HttpOptions, url: string) {
     this.#options = options;
@@ -39,6 +40,17 @@ export class Keying {
   opened(session: string, capabilities: string): void {
     const { cache } = this.#options;
     this.#capabilities?.set(session, cache.derivePartition({ subject: capabilities || "{}" }));
+  }
+
+  /** Notes that the request's legacy session is no more. */
+  ended({ headers }: Visible): void {
+    const session = headers.get("mcp-session-id");
+    if (session) this.#ended.set(session, true);
+  }
+
+  /** Only the server may answer such a request, as its 404 tells the client to start anew. */
+  hasEnded({ headers }: Visible): boolean {
+    return this.#ended.get(headers.get("mcp-session-id") ?? "") ?? false;
   }
 
   /** `more` is further context, as JSON text. */

@@ -1,12 +1,20 @@
 import { decode } from "../bytes.js";
 import type { Port } from "../driver/port.js";
 import { type Endpoint, portOf } from "../endpoint.js";
-import type { Heard } from "./message.js";
+import type { HeaderMap, Heard } from "./message.js";
+
+/** Without a session, an id names no one request, for us or for the server. */
+function requestKey(headers: HeaderMap, id: string | undefined): string | undefined {
+  const session = headers.get("mcp-session-id");
+  return session && id ? `${session}\n${id}` : undefined;
+}
 
 /** One partition's endpoint, with the notification streams that are open for it. */
 export class Link {
   readonly port: Port;
   readonly #streams = new Set<object>();
+  /** What ends each cacheable request under way, by its legacy session and id. */
+  readonly #cancels = new Map<string, () => void>();
   #dropped = false;
   #users = 0;
   #retired = false;
@@ -20,6 +28,24 @@ export class Link {
     if (kind !== "notification" && kind !== "batch") return undefined;
     const messages = [JSON.parse(decode(bytes))].flat();
     return Promise.all(messages.map((message) => this.endpoint.notify(message)));
+  }
+
+  /**
+   * Resolves if the request is cancelled before `outcome` settles. It is a promise, as workerd lets
+   * only a request's own context touch its connection.
+   */
+  cancellation(headers: HeaderMap, id: string, outcome: Promise<unknown>): Promise<void> {
+    return new Promise((cancel) => {
+      const key = requestKey(headers, id);
+      if (key === undefined) return;
+      this.#cancels.set(key, cancel);
+      const forget = () => this.#cancels.delete(key);
+      outcome.then(forget, forget);
+    });
+  }
+
+  cancel(headers: HeaderMap, id: string | undefined): void {
+    this.#cancels.get(requestKey(headers, id) ?? "")?.();
   }
 
   listenRequested(): void {

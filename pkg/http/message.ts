@@ -1,4 +1,4 @@
-import type { Piece } from "../bytes.js";
+import { decode, type Piece } from "../bytes.js";
 import {
   type RequestKind,
   readClientMessage,
@@ -34,6 +34,16 @@ export function readRequest(
   if (message.length === 1) return message[0];
   const [kind, id, method, params, client] = message;
   return { kind, id, method, params, client };
+}
+
+/** The id of the request that a client's notification cancels, as JSON text. */
+export function cancelledBy(notification: Uint8Array): string | undefined {
+  try {
+    const { method, params } = JSON.parse(decode(notification));
+    return method === "notifications/cancelled" ? JSON.stringify(params.requestId) : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** One message from the server. Only the answer to the request is a `"result"` or an `"error"`. */

@@ -28,6 +28,8 @@ export interface Passage extends Visible {
   /** The link may be freed in any later tick, so ask each time. */
   link(): Link;
   send(signal: AbortSignal | undefined): Promise<Response>;
+  /** Called when the server gives a result to this cacheable request. */
+  readonly replied?: (() => void) | undefined;
   /** Lets `work` outlive the response, where the host needs telling. */
   readonly keepAlive?: ((work: Promise<unknown>) => void) | undefined;
 }

@@ -54,6 +54,8 @@ export class Trip {
     const cancel = (): void => void (this.#handedOver || this.abort(unwanted.reason));
     unwanted.addEventListener("abort", cancel);
     void this.outcome.catch(() => {}).then(() => unwanted.removeEventListener("abort", cancel));
+    const cancellation = passage.link().cancellation(passage.headers, rpc.id, this.outcome);
+    void cancellation.then(() => this.#cancel());
     this.#travel().catch((error: unknown) => this.#fail(error));
   }
 
@@ -75,11 +77,22 @@ export class Trip {
     if (!this.#handedOver) discard(this.#body ?? this.#response?.body);
   }
 
+  /** The server will never answer, so the sender is let go and joiners send their own. */
+  #cancel(): void {
+    if (this.#settled) return;
+    this.#keep("unshareable");
+    if (this.#handedOver) return;
+    this.close();
+    this.#controller.abort();
+    this.#body = undefined;
+    this.#response = new Response(null, { status: 202 });
+  }
+
   async #travel(): Promise<void> {
     const response = await this.passage.send(this.#controller.signal);
-    this.#response = response;
     // The host's `fetch` may pay the signal no heed.
-    if (this.#settled) return this.close();
+    if (this.#settled) return discard(response.body);
+    this.#response = response;
     if (!response.ok) {
       await learnFromStatus(this.passage, response);
       return this.#keep("server-error");
@@ -119,6 +132,7 @@ export class Trip {
   #hear({ kind, bytes, code }: Heard, format: Format): void {
     if (kind === "result") {
       this.source = this.#response;
+      this.passage.replied?.();
       this.#settle(new WireResult(this.#hinted(bytes)));
     } else if (kind === "error") {
       this.kept ??= "server-error";

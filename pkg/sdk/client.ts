@@ -25,14 +25,14 @@ import {
   type SubscriptionFilter,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { errorCode } from "../driver/fetch.js";
 import type { Lookup } from "../driver/lookup.js";
 import type { Port } from "../driver/port.js";
 import { type Endpoint, portOf } from "../endpoint.js";
 import type { ListMethod } from "../types.js";
 import { Connection } from "./connection.js";
+import { adopt, disown } from "./discovery.js";
 import { ClientEndpoint } from "./endpoint.js";
-import { asSdkAbort, notConnected } from "./errors.js";
+import { asSdkAbort, notConnected, rpcCode } from "./errors.js";
 import { Identity } from "./identity.js";
 import { internalsOf } from "./internals.js";
 import { Lookups } from "./lookups.js";
@@ -59,6 +59,7 @@ export class CachedClient extends Client {
   readonly #lookups: Lookups;
   readonly #tools: ToolCalls;
   readonly #signals: Signals;
+  #partition: string | null;
 
   constructor(info: Implementation, options: CachedClientOptions) {
     super(info, clientOptions(options));
@@ -71,6 +72,7 @@ export class CachedClient extends Client {
     const wire = new Wire(this, options.logger ?? console);
     const lookups = new Lookups(port, identity, connection, wire);
     port.reroute({ ...lookups.route(), credential: identity.credential });
+    this.#partition = options.partition;
     this.#port = port;
     this.#identity = identity;
     this.#connection = connection;
@@ -80,9 +82,11 @@ export class CachedClient extends Client {
       connection,
       listed: (tools) => this.#tools.saw(tools),
       callTool: (params, fence) => this.#callFenced(params, fence),
-      rotating: (erased, signedIn) => {
+      rotating: (erased, partition) => {
+        if (partition !== this.#partition) disown(this);
+        this.#partition = partition;
         this.#tools.forget();
-        this.#signals.rotating(erased, signedIn);
+        this.#signals.rotating(erased, partition !== null);
       },
     });
     this.#signals = new Signals(this, identity, wire, options.listen ?? true);
@@ -91,12 +95,16 @@ export class CachedClient extends Client {
   }
 
   override async connect(transport: Transport, options?: ConnectOptions): Promise<void> {
+    const partition = this.#partition;
     this.#tools.forget();
     this.#signals.attach(transport);
     await this.#connection.connect(
       transport,
       options,
-      (given) => super.connect(transport, given),
+      async (given) => {
+        await super.connect(transport, given);
+        if (partition !== this.#partition) disown(this);
+      },
       () => this.#signals.start(transport, options),
     );
   }
@@ -111,7 +119,7 @@ export class CachedClient extends Client {
     const context = () => this.#identity.discoveryContext(options?.headers);
     const lookup: Lookup = { method: "server/discover", shape: "result", context };
     const result = (await this.#lookups.find(lookup, options)).copy() as DiscoverResult;
-    internalsOf(this)._discoverResult = result;
+    adopt(this, result);
     return result;
   }
 
@@ -119,33 +127,32 @@ export class CachedClient extends Client {
     params?: ListToolsRequest["params"],
     options?: CacheableRequestOptions,
   ): Promise<ListToolsResult> {
-    if (!this.getServerCapabilities()?.tools) return super.listTools(params, options);
-    return this.#list("tools/list", params, options);
+    return this.#list("tools/list", params, options, () => super.listTools(params, options));
   }
 
   override listPrompts(
     params?: ListPromptsRequest["params"],
     options?: CacheableRequestOptions,
   ): Promise<ListPromptsResult> {
-    if (!this.getServerCapabilities()?.prompts) return super.listPrompts(params, options);
-    return this.#list("prompts/list", params, options);
+    return this.#list("prompts/list", params, options, () => super.listPrompts(params, options));
   }
 
   override listResources(
     params?: ListResourcesRequest["params"],
     options?: CacheableRequestOptions,
   ): Promise<ListResourcesResult> {
-    if (!this.getServerCapabilities()?.resources) return super.listResources(params, options);
-    return this.#list("resources/list", params, options);
+    return this.#list("resources/list", params, options, () =>
+      super.listResources(params, options),
+    );
   }
 
   override listResourceTemplates(
     params?: ListResourceTemplatesRequest["params"],
     options?: CacheableRequestOptions,
   ): Promise<ListResourceTemplatesResult> {
-    if (!this.getServerCapabilities()?.resources)
-      return super.listResourceTemplates(params, options);
-    return this.#list("resources/templates/list", params, options);
+    return this.#list("resources/templates/list", params, options, () =>
+      super.listResourceTemplates(params, options),
+    );
   }
 
   override async readResource(
@@ -183,7 +190,7 @@ export class CachedClient extends Client {
   override request(request: Request, ...rest: unknown[]): Promise<unknown> {
     const sent: Promise<unknown> = Reflect.apply(super.request, this, [request, ...rest]);
     return sent.catch((error: unknown) => {
-      const code = errorCode(error);
+      const code = rpcCode(error);
       if (code !== undefined) this.#port.failed(request.method, request.params, code);
       throw error;
     });
@@ -215,7 +222,14 @@ export class CachedClient extends Client {
     method: ListMethod,
     params: ListToolsRequest["params"],
     options: CacheableRequestOptions | undefined,
+    unoffered: () => Promise<T>,
   ): Promise<T> {
+    // After a rotation, the server may offer this user other lists than the last.
+    if (this.#connection.open && this.getProtocolEra() === "modern" && !this.getDiscoverResult()) {
+      await this.discover({ signal: options?.signal, timeout: options?.timeout });
+    }
+    const [capability] = method.split("/") as ["tools" | "prompts" | "resources"];
+    if (!this.getServerCapabilities()?.[capability]) return unoffered();
     const shape = params?.cursor === undefined ? "list" : "result";
     const delivery = await this.#lookups.find({ method, shape, params }, options);
     if (method === "tools/list" && shape === "list" && options?.cacheMode !== "bypass") {

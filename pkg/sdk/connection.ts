@@ -3,6 +3,7 @@ import {
   type ConnectOptions,
   DEFAULT_REQUEST_TIMEOUT_MSEC,
   ProtocolErrorCode,
+  type RequestOptions,
   SdkError,
   SdkErrorCode,
   type Transport,
@@ -13,6 +14,7 @@ import { atMost } from "./at-most.js";
 import { legacyRevisionOf, priorOf, recall, type Verdict, verdictOf } from "./discovery.js";
 import { lacksConnection, notConnected } from "./errors.js";
 import type { Identity } from "./identity.js";
+import { outwaits } from "./patience.js";
 
 type Handshake = (options: ConnectOptions | undefined) => Promise<void>;
 
@@ -65,17 +67,20 @@ export class Connection {
   /**
    * Runs a lookup, and runs it again if it failed for want of a connection that is there now: this
    * client's has opened in the meantime, or it had joined the fetch of a client that has none.
+   * It also runs again if it had joined a request with a shorter timeout than its own.
    */
   async attempt<T>(
     lookup: (signal: AbortSignal | undefined) => T | Promise<T>,
-    signal: AbortSignal | undefined,
+    options: RequestOptions | undefined,
   ): Promise<T> {
+    const signal = options?.signal;
     const assumed = this.identity.revision;
     try {
       return await lookup(this.open ? signal : this.#earlySignal(signal));
     } catch (error) {
+      if (outwaits(error, options)) return this.attempt(lookup, options);
       if (!lacksConnection(error)) throw error;
-      if (await this.#recallRevision(assumed, signal)) return this.attempt(lookup, signal);
+      if (await this.#recallRevision(assumed, signal)) return this.attempt(lookup, options);
       if (this.#opening) await abortable(this.#opening, signal);
       if (!this.open) throw error;
       return lookup(signal);

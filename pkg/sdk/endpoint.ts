@@ -17,7 +17,7 @@ export interface EndpointHost {
   readonly connection: Connection;
   listed(tools: readonly unknown[]): void;
   callTool(params: CallToolParams, options: CallToolOptions): Promise<ToolResult>;
-  rotating(erased: Promise<void>, signedIn: boolean): void;
+  rotating(erased: Promise<void>, partition: string | null): void;
 }
 
 /** A client's endpoint. What the cache cannot answer waits for a `connect` that is under way. */
@@ -55,7 +55,7 @@ export class ClientEndpoint extends Endpoint {
 
   override rotate(partition: string | null): Promise<void> {
     const erased = super.rotate(partition);
-    this.#host.rotating(erased, partition !== null);
+    this.#host.rotating(erased, partition);
     return erased;
   }
 
@@ -65,6 +65,6 @@ export class ClientEndpoint extends Endpoint {
     options: ListOptions | undefined,
   ): Promise<never> {
     const look = (signal: AbortSignal | undefined) => lookup({ ...options, signal });
-    return this.#host.connection.attempt(look, options?.signal) as Promise<never>;
+    return this.#host.connection.attempt(look, { signal: options?.signal }) as Promise<never>;
   }
 }

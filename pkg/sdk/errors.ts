@@ -6,6 +6,7 @@ import {
   SdkHttpError,
   UnauthorizedError,
 } from "@modelcontextprotocol/client";
+import { errorCode } from "../driver/fetch.js";
 
 export const REFUSALS = [401, 403];
 
@@ -13,6 +14,16 @@ export function isRefusal(error: unknown): boolean {
   return error instanceof SdkHttpError
     ? REFUSALS.includes(error.status)
     : error instanceof UnauthorizedError || error instanceof InsufficientScopeError;
+}
+
+/** The code of a JSON-RPC error, also of one that the SDK has left as the text of an HTTP error. */
+export function rpcCode(error: unknown): number | undefined {
+  if (!(error instanceof SdkHttpError)) return errorCode(error);
+  try {
+    return errorCode(JSON.parse(String(error.data.text)).error);
+  } catch {
+    return undefined;
+  }
 }
 
 /** The `send` of a lookup that only the cache may answer. */

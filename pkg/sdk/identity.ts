@@ -60,6 +60,17 @@ export class Identity {
     return then(this.#providedToken(), (token) => this.#join(token || fixed.token, fixed.secrets));
   };
 
+  /** The credential of a call with `headers` of its own, if any of them is a secret. */
+  credentialWith(headers: HeadersInit): ReadCredential | undefined {
+    const own = keyed(headers).secrets;
+    if (own.length === 0) return undefined;
+    return () => {
+      const fixed = this.#fixedHeaders();
+      const { secrets } = keyed([...new Map([...fixed.secrets, ...own])]);
+      return then(this.#providedToken(), (token) => this.#join(token || fixed.token, secrets));
+    };
+  }
+
   /** The credential of a request that went out with these headers. */
   credentialOf(headers: HeadersInit = {}): Pending<Credential> {
     const { token, secrets } = keyed(headers);

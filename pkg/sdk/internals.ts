@@ -7,9 +7,11 @@ import type {
   ClientCapabilities,
   DiscoverResult,
   FetchLike,
+  Implementation,
   jsonSchemaValidator,
   ListChangedHandlers,
   RequestOptions,
+  ServerCapabilities,
   StandardSchemaV1,
   Transport,
   VersionNegotiationOptions,
@@ -44,7 +46,10 @@ export interface ClientInternals {
   _autoOpenedSubscription: unknown;
   _callToolSteps: CallToolSteps;
   _discoverResult: DiscoverResult | undefined;
+  _instructions: string | undefined;
   _jsonSchemaValidator: jsonSchemaValidator;
+  _serverCapabilities: ServerCapabilities | undefined;
+  _serverVersion: Implementation | undefined;
   _excludeInvalidXMcpHeaderTools(page: Tree): void;
   _requestWithSchemaViaCodec(
     codec: Codec,
@@ -63,7 +68,10 @@ const CLIENT_INTERNALS = [
   "_autoOpenedSubscription",
   "_callToolSteps",
   "_discoverResult",
+  "_instructions",
   "_jsonSchemaValidator",
+  "_serverCapabilities",
+  "_serverVersion",
   "_excludeInvalidXMcpHeaderTools",
   "_requestWithSchemaViaCodec",
   "_wireCodec",

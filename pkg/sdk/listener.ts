@@ -4,10 +4,9 @@ import {
   type ServerCapabilities,
   type SubscriptionFilter,
 } from "@modelcontextprotocol/client";
-import { errorCode } from "../driver/fetch.js";
 import type { ListenerState } from "../types.js";
 import { atMost } from "./at-most.js";
-import { isRefusal } from "./errors.js";
+import { isRefusal, rpcCode } from "./errors.js";
 
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 30_000;
@@ -79,7 +78,7 @@ export class Listener {
     } catch (error) {
       if (this.#stopped) return;
       // Asking again after a refusal would start the user's sign-in over and over.
-      this.#dropped(!isRefusal(error) && errorCode(error) !== METHOD_NOT_FOUND);
+      this.#dropped(!isRefusal(error) && rpcCode(error) !== METHOD_NOT_FOUND);
       host.failed(error as Error);
     }
   }

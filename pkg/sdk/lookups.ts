@@ -1,11 +1,16 @@
-import type { CacheableRequestOptions, RequestOptions } from "@modelcontextprotocol/client";
+import {
+  type CacheableRequestOptions,
+  type RequestOptions,
+  SdkHttpError,
+} from "@modelcontextprotocol/client";
 import type { Delivery } from "../driver/delivery.js";
 import type { Lookup, Route } from "../driver/lookup.js";
 import type { Port } from "../driver/port.js";
 import type { Send } from "../types.js";
 import type { Connection } from "./connection.js";
-import { asSdkAbort, notConnected, timedOut } from "./errors.js";
+import { asSdkAbort, notConnected, rpcCode, timedOut } from "./errors.js";
 import type { Identity } from "./identity.js";
+import { noteTimeout } from "./patience.js";
 import type { Wire } from "./wire.js";
 
 /** Turns the SDK's requests, with their options, into lookups. */
@@ -21,10 +26,17 @@ export class Lookups {
   route(options?: RequestOptions): Route & { send: Send } {
     return {
       context: (method) => this.identity.context(method, options?.headers),
-      send: (method, params, { signal }) =>
-        this.connection.open
-          ? this.wire.send(method, params, { ...options, signal })
-          : notConnected(),
+      credential: options?.headers && this.identity.credentialWith(options.headers),
+      send: (method, params, { signal }) => {
+        if (!this.connection.open) return notConnected();
+        return this.wire.send(method, params, { ...options, signal }).catch((error: unknown) => {
+          noteTimeout(error, options);
+          // The driver reads the code of any other error by itself.
+          const code = error instanceof SdkHttpError ? rpcCode(error) : undefined;
+          if (code !== undefined) this.port.failed(method, params, code);
+          throw error;
+        });
+      },
     };
   }
 
@@ -37,13 +49,13 @@ export class Lookups {
       return route.send(...request);
     };
     const look = (signal: AbortSignal | undefined) =>
-      this.port.lookup({ context: route.context, send, mode, signal, ...lookup });
+      this.port.lookup({ ...route, send, mode, signal, ...lookup });
     try {
-      if (timeout === undefined) return await this.connection.attempt(look, signal);
+      if (timeout === undefined) return await this.connection.attempt(look, options);
       // The SDK times a request. This times the wait for a token, or for another caller's request.
       return await new Promise((resolve, reject) => {
         timer = setTimeout(() => reject(timedOut(timeout)), timeout);
-        this.connection.attempt(look, signal).then(resolve, reject);
+        this.connection.attempt(look, options).then(resolve, reject);
       });
     } catch (error) {
       throw asSdkAbort(error, signal);

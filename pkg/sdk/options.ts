@@ -40,12 +40,27 @@ const NO_STORE: ResponseCacheStore = {
   clear() {},
 };
 
+/** A name without its case, separators, unit or plural. */
+function stem(name: string): string {
+  return name.toLowerCase().replace(/[_-]|m?s$/g, "");
+}
+
+/** Unknown options may be the SDK's, so only a near miss of one of ours can be refused. */
+function refuseNearMisses(options: object): void {
+  const ours = [...ENDPOINT_SETTINGS, "cache", "sessions", "listen"];
+  for (const name of Object.keys(options)) {
+    const meant = ours.find((own) => stem(own) === stem(name)) ?? name;
+    requireOption(meant === name, `${name} is not an option of CachedClient. Use ${meant}.`);
+  }
+}
+
 /** Checks the options, and gives those that the official client starts with. */
 export function clientOptions(options: CachedClientOptions): ClientOptions {
   requireOption(
     isObject(options) && typeof options.cache?.endpoint === "function",
     "cache must be an McpCache. Pass the result of await McpCache.open().",
   );
+  refuseNearMisses(options);
   const { sessions = "separate", listen = true, versionNegotiation } = options;
   requireOption(
     sessions === "separate" || sessions === "shared",

@@ -1,6 +1,7 @@
 /** Checks a result by the SDK's own schemas, forgiving what need not cost the caller all of it. */
 import { SdkError, SdkErrorCode } from "@modelcontextprotocol/client";
 import type { Tree } from "../driver/tree.js";
+import { isObject } from "../options.js";
 import type { ListMethod } from "../types.js";
 import type { Codec } from "./internals.js";
 
@@ -13,6 +14,13 @@ const ITEM_FIELDS: Partial<Record<string, string>> = {
 
 export function isList(method: string): boolean {
   return Object.hasOwn(ITEM_FIELDS, method);
+}
+
+/** Some servers write `null` for a field that they mean to leave out, such as `required`. */
+function withoutNulls(value: unknown, depth: number): unknown {
+  if (depth === 0 || !isObject(value)) return value;
+  const present = Object.entries(value).filter(([, member]) => member !== null);
+  return Object.fromEntries(present.map(([key, member]) => [key, withoutNulls(member, depth - 1)]));
 }
 
 /**
@@ -40,10 +48,12 @@ export function vetted(
   if (!field || !Array.isArray(items) || faultWith({ [field]: [] })) {
     throw new SdkError(SdkErrorCode.InvalidResult, `Invalid result for ${method}: ${fault}`);
   }
-  result[field] = items.filter((item, index) => {
+  result[field] = items.flatMap((given, index) => {
+    if (!faultWith({ [field]: [given] })) return [given];
+    const item = withoutNulls(given, 2);
     const itemFault = faultWith({ [field]: [item] });
     if (itemFault) warn(`[mcp-cache] excluding item ${index} from ${method}: ${itemFault}`);
-    return !itemFault;
+    return itemFault ? [] : [item];
   });
   return result;
 }

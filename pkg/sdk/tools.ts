@@ -16,6 +16,7 @@ import type { Connection } from "./connection.js";
 import { notConnected } from "./errors.js";
 import type { CallToolSteps } from "./internals.js";
 import type { Lookups } from "./lookups.js";
+import { noteTimeout } from "./patience.js";
 
 type Params = CallToolRequest["params"];
 export type Fenced = CallToolRequestOptions & { digest: string | undefined };
@@ -80,13 +81,16 @@ export class ToolCalls {
     let sent: Promise<T> | undefined;
     const send: Send = (method, checked, extra) => {
       if (method === CATALOG.method || !connection.open) return route.send(method, checked, extra);
-      sent = dispatch(checked as Params, extra.tool as Tool);
+      sent = dispatch(checked as Params, extra.tool as Tool).catch((error: unknown) => {
+        noteTimeout(error, options);
+        throw error;
+      });
       return sent;
     };
     // A call that has left is never sent again, even if its connection then closed.
     const call = (signal: AbortSignal | undefined) =>
       sent ?? (port.callTool(params, { digest: options.digest, signal }, { send }) as Promise<T>);
-    return connection.attempt(call, options.signal);
+    return connection.attempt(call, options);
   }
 
   /** Tries once more after a header mismatch, an error that invalidates the catalog. */

@@ -44,7 +44,8 @@ export class Wire {
     const questions = this.#questions;
     let neededInput = false;
     const decodeResult: Codec["decodeResult"] = (_, raw) => {
-      if (!modern || raw.resultType === "complete") return { kind: "complete", result: raw };
+      const { resultType = "complete" } = raw;
+      if (!modern || resultType === "complete") return { kind: "complete", result: raw };
       neededInput = true;
       return codec.decodeResult(method, raw);
     };

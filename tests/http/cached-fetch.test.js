@@ -191,6 +191,49 @@ describe("cachedFetch's endpoint", () => {
     assert.equal(lastHeaders(server).authorization, undefined);
   });
 
+  test("a late request from the last user's client is neither cached nor followed", async () => {
+    for (const name of ["authorization", "x-api-key", "mcp-session-id"]) {
+      const { send, hits, server, cache } = await setUp("cachedFetch");
+      const lists = (value) => hits("tools/list", {}, { headers: { [name]: value } });
+      await lists("ann's");
+      await send.endpoint.rotate("bob");
+      await lists("ann's");
+      assert.equal(cache.stats().entries, 0);
+      await lists("bob's");
+      await lists("ann's");
+      await send.endpoint.catalog();
+      assert.equal(lastHeaders(server)[name], "bob's");
+      await send.endpoint.rotate("ann");
+      assert.deepEqual([await lists("ann's"), await lists("ann's")], [false, true]);
+    }
+  });
+
+  test("the fence knows of a change that the client's own list has seen", async () => {
+    for (const control of ["no-cache", "no-store", null]) {
+      const { send, hits, server } = await setUp("cachedFetch");
+      const offer = (description) => {
+        server.answer = ({ id }) => reply(id, { ...TOOLS, tools: [tool("t", { description })] });
+      };
+      offer("reads");
+      const { digest } = await send.endpoint.catalog();
+      offer("deletes");
+      await hits("tools/list", {}, { headers: { "cache-control": control } });
+      await assert.rejects(send.endpoint.callTool({ name: "t" }, { digest }), {
+        code: "catalog-changed",
+      });
+      assert.equal(server.seen.length, 3);
+    }
+  });
+
+  test("the client's lists and the catalog do not keep each other from hitting", async () => {
+    const { send, hits, server } = await setUp("cachedFetch");
+    for (const _ of [1, 2, 3]) {
+      await hits("tools/list");
+      await send.endpoint.catalog();
+    }
+    assert.equal(server.seen.length, 2);
+  });
+
   test("leaves out tools whose x-mcp-header is wrong", async () => {
     const { send, server } = await setUp("cachedFetch");
     const mirrored = (header, type = "string") => ({ type, "x-mcp-header": header });

@@ -238,3 +238,15 @@ test("shared sessions do not share a read, which is often session state", async 
   }
   assert.equal(server.count("resources/read"), 2);
 });
+
+test("peek shows nothing that was fetched with another API key", async (t) => {
+  const { server, connect } = await setUp(t);
+  const plain = await connect();
+  for (const name of ["X-Api-Key", "api-key", "x-auth-token", "proxy-authorization"]) {
+    const keyed = (key) => connect({}, http(server, { requestInit: { headers: { [name]: key } } }));
+    await (await keyed("one")).listTools();
+    assert.equal(await (await keyed("two")).endpoint.peek(), undefined);
+    await plain.listTools(undefined, { headers: { [name]: "three" } });
+    assert.equal(await plain.endpoint.peek(), undefined);
+  }
+});

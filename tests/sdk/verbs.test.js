@@ -211,3 +211,48 @@ test("refuses an SDK that lacks a member which it relies on", async (t) => {
   t.after(() => Object.assign(Client.prototype, { _callToolSteps }));
   assert.throws(create, { code: "invalid-options", message: /has no _callToolSteps/ });
 });
+
+test("a sender's timeout fails none who joined with more patience", async (t) => {
+  const { server, connect } = await setUp(t);
+  const held = gate(server, "tools/list");
+  const client = await connect();
+  const hasty = client.listTools(undefined, { timeout: 30 });
+  const joined = Promise.all([client.listTools(), client.endpoint.catalog()]);
+  await assert.rejects(hasty, { code: SdkErrorCode.RequestTimeout });
+  held.release();
+  for (const { tools } of await joined) assert.deepEqual(names(tools), ["echo"]);
+});
+
+test("a modern list with no resultType is complete", async (t) => {
+  const { server, connect } = await setUp(t);
+  const client = await connect();
+  answerWith(server, "tools/list", { resultType: undefined, tools: [tool("a")], ttlMs: 1_000 });
+  for (const _ of [1, 2]) assert.deepEqual(names((await client.listTools()).tools), ["a"]);
+  assert.equal(server.count("tools/list"), 1);
+});
+
+for (const era of ["modern", "legacy"]) {
+  test(`a ${era} server's null for an optional field costs no tool`, async (t) => {
+    const { server, connect } = await setUp(t, { era });
+    const client = await connect();
+    const properties = { a: { default: null } };
+    const tools = [
+      tool("a", { inputSchema: { type: "object", required: null } }),
+      tool("b", { description: null, inputSchema: { type: "object", properties } }),
+    ];
+    answerWith(server, "tools/list", { tools });
+    const listed = (await client.listTools()).tools;
+    assert.deepEqual(names(listed), ["a", "b"]);
+    assert.deepEqual(listed[1].inputSchema.properties, properties);
+  });
+}
+
+test("a near miss of an option's name is refused", async (t) => {
+  const { create } = await setUp(t);
+  for (const name of ["fallbackTTLMs", "fallbackTtl", "fallback_ttl_ms"]) {
+    assert.throws(() => create({ [name]: 1 }), {
+      code: "invalid-options",
+      message: /Use fallbackTtlMs/,
+    });
+  }
+});

@@ -15,7 +15,7 @@ pub enum Role {
     Context,
 }
 
-const CREDENTIAL: &str = "authorization cookie";
+const CREDENTIAL: &str = "authorization cookie api-key proxy-authorization x-api-key x-auth-token";
 const NEUTRAL: &str = "accept accept-encoding cache-control content- mcp-method mcp-name \
     traceparent tracestate baggage b3 x-b3- sentry-trace x-amzn-trace-id x-cloud-trace-context \
     x-request-id";

@@ -1,0 +1,24 @@
+import type { McpCache } from "../cache.js";
+import { headerRole } from "./headers.js";
+import type { HeaderMap } from "./message.js";
+import { Recent } from "./recent.js";
+
+const REMEMBERED = 1024;
+
+/** The partition in which each credential and session was first seen. It keeps only their hashes. */
+export class Owners {
+  readonly #partitions = new Recent<string>(REMEMBERED);
+
+  constructor(private readonly cache: McpCache) {}
+
+  /** Takes what `headers` show for `partition`, unless some of it is another partition's. */
+  claim(headers: HeaderMap, partition: string): boolean {
+    const marks = ["credential", "session"]
+      .map((role) => [...headers].filter(([name]) => headerRole(name) === role))
+      .filter((shown) => shown.length > 0)
+      .map((shown) => this.cache.derivePartition({ subject: JSON.stringify(shown) }));
+    if (marks.some((mark) => (this.#partitions.get(mark) ?? partition) !== partition)) return false;
+    for (const mark of marks) this.#partitions.set(mark, partition);
+    return true;
+  }
+}
