@@ -21,7 +21,7 @@ export const CLIENT_OPTIONS = { versionNegotiation: { mode: "auto" } } as const;
  */
 export class CannedServer {
   requests = 0;
-  /** Whether each list differs from all before it, in its last tool. */
+  /** Whether each list differs from all before it, from its first tool on. */
   changing = true;
   readonly #pages: string[];
   readonly #read: string;
@@ -31,9 +31,7 @@ export class CannedServer {
     private readonly options: { name?: string; contents?: object[]; roundTripMs?: number } = {},
   ) {
     const cut = (page: number): number => Math.floor((page * tools.length) / pages);
-    const marked = tools.map((tool, index) =>
-      index === tools.length - 1 ? { ...tool, title: EDITION } : tool,
-    );
+    const marked = tools.map((tool, index) => (index === 0 ? { ...tool, title: EDITION } : tool));
     this.#pages = Array.from({ length: pages }, (_, page) =>
       JSON.stringify({
         tools: marked.slice(cut(page), cut(page + 1)),
@@ -56,8 +54,8 @@ export class CannedServer {
         _meta: { "io.modelcontextprotocol/serverInfo": { name, version: "1" } },
       };
     const page = JSON.parse(this.#pages[Number(params?.cursor ?? 0)] as string);
-    const last = page.tools.at(-1);
-    if (this.changing && last?.title === EDITION) last.title = `edition-${this.requests}`;
+    const [first] = page.tools;
+    if (this.changing && first?.title === EDITION) first.title = `edition-${this.requests}`;
     return page;
   };
 

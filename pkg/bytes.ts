@@ -9,6 +9,12 @@ const decoder = /* @__PURE__ */ new TextDecoder();
 export const encode = (text: string): Bytes => encoder.encode(text);
 export const decode = (bytes: Uint8Array): string => decoder.decode(bytes);
 
+/** About twice as fast as `encode` on long text, but the view holds three times its size: drop it soon. */
+export function encodeBriefly(text: string): Bytes {
+  const room = new Uint8Array(3 * text.length);
+  return room.subarray(0, encoder.encodeInto(text, room).written);
+}
+
 /** Always a copy. */
 export function concat(parts: readonly Piece[]): Bytes {
   const pieces = parts.map((part) => (typeof part === "string" ? encode(part) : part));

@@ -1,6 +1,6 @@
 import { checked, McpCacheError } from "../errors.js";
 import type { CacheOptions } from "../types.js";
-import { Core, constants, type Effect } from "../wasm/generated/core.js";
+import { Core, constants, type Effect, type Shape } from "../wasm/generated/core.js";
 import { Bodies } from "./bodies.js";
 import { Call, type Identified, type Job } from "./call.js";
 import type { Clock } from "./clock.js";
@@ -22,7 +22,7 @@ export class Driver {
   readonly core: Core;
   /** The numbers by which the core's hit path knows cacheable methods and shapes. */
   readonly methods: ReadonlyMap<string, number>;
-  readonly shapes: ReadonlyMap<string, number>;
+  readonly shapes: Record<Shape, number>;
   /** The core makes nothing of longer params or URIs, so they are not copied into its memory. */
   readonly maxKeyBytes: number;
   readonly bodies = new Bodies();
@@ -44,7 +44,7 @@ export class Driver {
     this.core = checked(() => new Core(options, shared && Tabs.canLock));
     const [methods, shapes, maxKeyBytes] = constants();
     this.methods = numbered(methods);
-    this.shapes = numbered(shapes);
+    this.shapes = Object.fromEntries(numbered(shapes)) as Record<Shape, number>;
     this.maxKeyBytes = maxKeyBytes;
     this.observers = new Observers(options.onReceipt);
     if (!store) return;

@@ -1,4 +1,4 @@
-import { encode } from "../bytes.js";
+import { encode, encodeBriefly } from "../bytes.js";
 import type { Reason, Shape } from "../wasm/generated/core.js";
 import { Body } from "./body.js";
 import { Unshared, WireResult } from "./lookup.js";
@@ -33,7 +33,7 @@ export function takeIn(value: unknown, shape: Shape, maxBytes: number): Intake {
   try {
     const tree = capture(value, maxBytes);
     if (typeof tree !== "object" || tree === null) return refuse("malformed-result");
-    const text = encode(JSON.stringify(value));
+    const text = (shape === "wire" ? encode : encodeBriefly)(JSON.stringify(value));
     if (text.length > maxBytes) return refuse("too-large");
     return { body: new Body(shape === "wire" ? { bytes: text } : { tree }), text };
   } catch (error) {

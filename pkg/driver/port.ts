@@ -18,6 +18,11 @@ import { capture, copy } from "./tree.js";
 
 export const CATALOG: Lookup = { method: "tools/list", shape: "list" };
 
+/** The core packs a hit into one number: see `BODY_BITS` in its boundary. */
+const BODIES = 2 ** 22;
+const bodyOf = (hit: number): number => hit & (BODIES - 1);
+const detailOf = (hit: number): number => Math.floor(hit / BODIES);
+
 /** One endpoint's way into the driver. `Endpoint` is its public face, and adapters use it directly. */
 export class Port {
   readonly asker: Asker;
@@ -76,13 +81,15 @@ export class Port {
     if (method === undefined || (lookup.mode ?? "use") !== "use") return undefined;
     const { asker } = this;
     const { core, clock, bodies, shapes } = this.driver;
-    const shape = shapes.get(lookup.shape) as number;
+    const shape = shapes[lookup.shape];
     asker.tell(credential, (lookup.context ?? asker.context)(lookup.method));
-    const body =
+    const hit =
       params === ""
         ? core.hit(asker.handle, method, shape, clock.wall(), clock.steady())
         : core.hitWith(asker.handle, method, shape, params, isUri, clock.wall(), clock.steady());
-    return body === 0 ? undefined : new Delivery(bodies.get(body), core.detail(), "hit", "fresh");
+    return hit === 0
+      ? undefined
+      : new Delivery(bodies.get(bodyOf(hit)), detailOf(hit), "hit", "fresh");
   }
 
   #begin(lookup: Lookup, params: string, identified: Identified): Promise<Delivery> {
@@ -122,8 +129,8 @@ export class Port {
         asker.identity(credential, lookup),
         tool,
       );
-      const catalog = driver.now.fenceHit(asker.handle, name, digest);
-      if (catalog !== 0) return exchange.dispatch(driver.bodies.get(catalog), driver.core.detail());
+      const hit = driver.now.fenceHit(asker.handle, name, digest);
+      if (hit !== 0) return exchange.dispatch(driver.bodies.get(bodyOf(hit)), detailOf(hit));
       return driver.begin(
         (core, call) => core.fence(call, asker.handle, name, digest),
         exchange,

@@ -12,15 +12,23 @@ use crate::rules::params::Given;
 use crate::rules::protocol::Method;
 use crate::rules::time::Instant;
 
-/// What [`Core::hit`] and [`Core::fence_hit`] give for no hit. The host never names a body so.
-const MISS: BodyId = 0;
+/// A hit crosses the boundary as one number: the body in the low bits, and above them the lifetime
+/// left or the tool's position. Zero is no hit, as the host never names a body so.
+const BODY_BITS: u32 = 22;
+
+#[inline(always)]
+fn pack(hit: Option<(BodyId, f64)>) -> f64 {
+    // A lifetime over 24 days is reported as that.
+    let detail = |detail: f64| f64::from(detail as i32) * f64::from(1 << BODY_BITS);
+    hit.filter(|(body, _)| body >> BODY_BITS == 0)
+        .map_or(0.0, |(body, more)| f64::from(body) + detail(more))
+}
 
 /// An [`Engine`]. Events happen at the time last given to [`Core::at`].
 #[wasm_bindgen]
 pub struct Core {
     pub(super) engine: Engine,
     pub(super) now: Instant,
-    detail: f64,
     /// `limits.bytes`, past which the host need not offer a result's text.
     #[wasm_bindgen(readonly, js_name = maxResultBytes)]
     pub max_result_bytes: usize,
@@ -43,13 +51,12 @@ impl Core {
         Ok(Self {
             engine: Engine::new(options, seed),
             now: Instant::default(),
-            detail: 0.0,
             max_result_bytes,
             store_timeout,
         })
     }
 
-    /// The body that answers a request with no params, or zero.
+    /// The packed hit for a request with no params, or zero.
     pub fn hit(
         &mut self,
         endpoint: &Handle,
@@ -57,11 +64,11 @@ impl Core {
         shape: usize,
         wall: f64,
         steady: f64,
-    ) -> BodyId {
+    ) -> f64 {
         self.try_hit(endpoint, (method, shape), Given::Json(&[]), Instant { wall, steady })
     }
 
-    /// The body that answers a request, or zero. With `is_uri`, `params` is their only member, `uri`.
+    /// The packed hit for a request, or zero. With `is_uri`, `params` is their only member, `uri`.
     #[wasm_bindgen(js_name = hitWith)]
     #[allow(clippy::too_many_arguments, reason = "only scalars cross the boundary for free")]
     pub fn hit_with(
@@ -73,21 +80,16 @@ impl Core {
         is_uri: bool,
         wall: f64,
         steady: f64,
-    ) -> BodyId {
+    ) -> f64 {
         let given = if is_uri { Given::Uri } else { Given::Json };
         self.try_hit(endpoint, (method, shape), given(params.as_bytes()), Instant { wall, steady })
     }
 
-    /// The catalog that lets a tool call through, or zero.
+    /// The packed catalog that lets a tool call through, or zero.
     #[wasm_bindgen(js_name = fenceHit)]
-    pub fn fence_hit(&mut self, endpoint: &Handle, name: &str, plan: &str) -> BodyId {
+    pub fn fence_hit(&mut self, endpoint: &Handle, name: &str, plan: &str) -> f64 {
         let hit = self.engine.fence_hit(self.now, &endpoint.0, name, plan);
-        self.note(hit.map(|(body, position)| (body, position as f64)))
-    }
-
-    /// The lifetime left of the last hit, or the tool's position after a fence hit.
-    pub fn detail(&self) -> f64 {
-        self.detail
+        pack(hit.map(|(body, position)| (body, position as f64)))
     }
 
     pub fn at(&mut self, wall: f64, steady: f64) {
@@ -132,19 +134,12 @@ impl Core {
         (method, shape): (usize, usize),
         params: Given,
         now: Instant,
-    ) -> BodyId {
+    ) -> f64 {
         let (Some(&method), Some(&shape)) = (Method::ALL.get(method), Shape::VARIANTS.get(shape))
         else {
-            return MISS;
+            return 0.0;
         };
         let hit = self.engine.hit(now, &endpoint.0, method, shape, params);
-        self.note(hit.map(|hit| (hit.body, hit.ttl)))
-    }
-
-    #[inline(always)]
-    fn note(&mut self, hit: Option<(BodyId, f64)>) -> BodyId {
-        let (body, detail) = hit.unwrap_or((MISS, 0.0));
-        self.detail = detail;
-        body
+        pack(hit.map(|hit| (hit.body, hit.ttl)))
     }
 }
