@@ -9,6 +9,11 @@ export function median(values: readonly number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 }
 
+/** Lets a new tab or process finish starting before the clock does. */
+export function settle(): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, 400));
+}
+
 async function batch(contender: Contender, calls: number): Promise<number> {
   const start = performance.now();
   for (let call = 0; call < calls; call++) await contender();

@@ -92,7 +92,9 @@ export class Endpoint {
   catalog(options: ListOptions & Copied): Promise<Catalog<Tool[]>>;
   catalog(options?: ListOptions): Promise<Catalog>;
   async catalog(options?: ListOptions): Promise<Catalog<unknown>> {
-    const found = this.#port.lookup(lookupOf(CATALOG.method, "list", options?.params, options));
+    const found = this.#port.lookup(
+      options ? lookupOf(CATALOG.method, "list", options.params, options) : CATALOG,
+    );
     const { body } = found instanceof Promise ? await found : found;
     return options?.copy ? { ...body.catalog(), tools: body.copyItems() } : body.catalog();
   }

@@ -1,5 +1,8 @@
+import { settle } from "../race.js";
+
 /** Milliseconds from importing the package to a first hit, in a runtime that has never loaded it. */
 export async function coldStart(specifier: string): Promise<number> {
+  await settle();
   const start = performance.now();
   const { McpCache }: typeof import("mcp-cache") = await import(specifier);
   const cache = await McpCache.open();

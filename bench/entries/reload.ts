@@ -1,6 +1,7 @@
 import { type CacheKey, Client, type ResponseCacheStore } from "@modelcontextprotocol/client";
 import * as idb from "idb-keyval";
 import { indexedDbStore, McpCache } from "mcp-cache";
+import { settle } from "../race.js";
 import { CannedServer, CLIENT_INFO, CLIENT_OPTIONS } from "../server.js";
 import type { Workload } from "../workloads.js";
 
@@ -62,8 +63,7 @@ export async function afterReload(
     (catalog, index) =>
       new CannedServer(catalog, { name: `server-${index}`, roundTripMs: ROUND_TRIP_MS }),
   );
-  // Lets the garbage of the set-up above go before the clock starts.
-  await new Promise((resolve) => setTimeout(resolve, 100));
+  await settle();
   let end: number | undefined;
   const start = performance.now();
   const counts = await CONTENDERS[contender](servers, () => {

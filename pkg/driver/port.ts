@@ -16,7 +16,14 @@ import type { Lookup, Route } from "./lookup.js";
 import { isThenable } from "./promises.js";
 import { capture, copy } from "./tree.js";
 
-export const CATALOG: Lookup = { method: "tools/list", shape: "list" };
+// Every lookup of an endpoint has these five fields, in this order, which keeps a hit monomorphic.
+export const CATALOG: Lookup = {
+  method: "tools/list",
+  shape: "list",
+  params: undefined,
+  mode: undefined,
+  signal: undefined,
+};
 
 /** The core packs a hit into one number: see `BODY_BITS` in its boundary. */
 const BODIES = 2 ** 22;
@@ -49,7 +56,8 @@ export class Port {
     const method = this.driver.methods.get(lookup.method);
     const credential = this.asker.credentialOf(lookup);
     const isReady = !isThenable(credential);
-    const uri = isReady ? soleUri(lookup.params, this.driver.maxKeyBytes) : undefined;
+    const uri =
+      isReady && lookup.params ? soleUri(lookup.params, this.driver.maxKeyBytes) : undefined;
     const hit = uri && this.#hit(lookup, method, uri, true, credential as Credential);
     if (hit) return hit;
     const params = method === undefined ? "" : paramsText(lookup.params, this.driver.maxKeyBytes);

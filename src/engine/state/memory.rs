@@ -33,6 +33,10 @@ fn touch<'a, K, V>(
     wanted: &(impl Hash + ?Sized),
     is_wanted: impl Fn(&K) -> bool,
 ) -> Option<&'a mut V> {
+    // Most often it is the one used last, which needs no hashing and no move.
+    if lru.back().is_some_and(|(last, _)| is_wanted(last)) {
+        return lru.values_mut().next_back();
+    }
     let hash = lru.hasher().hash_one(wanted);
     let RawEntryMut::Occupied(mut found) = lru.raw_entry_mut().from_hash(hash, is_wanted) else {
         return None;

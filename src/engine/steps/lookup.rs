@@ -124,11 +124,7 @@ impl Engine {
     /// Private first, then public. `Unconfirmed` means that a word from the store would make it a hit.
     #[inline(always)]
     fn find(&mut self, looker: Looker, key: &[u8]) -> Verdict {
-        let slot = self
-            .memory
-            .touch(&looker.identity.owner)
-            .and_then(|partition| partition.touch(key))
-            .cloned();
+        let slot = self.memory.slot((&looker.identity.owner, key));
         let entry = slot.as_ref().and_then(Slot::entry);
         match self.judge(entry, looker) {
             Err(Reason::Unconfirmed) if entry.is_some_and(|entry| entry.has_tokens()) => {
