@@ -20,7 +20,13 @@ export async function buildWasm() {
       // Bundlers would follow the default path and emit a second copy of the module.
       "--omit-default-module-path",
     ]);
-    const passes = ["-O3", "--strip-debug", "--strip-producers"];
+    // Inlining every function with one caller makes the module compress worse, and no faster.
+    const passes = [
+      "-O3",
+      "--one-caller-inline-max-function-size=40",
+      "--strip-debug",
+      "--strip-producers",
+    ];
     await runPackage("binaryen", "wasm-opt", [WASM_FILE, ...passes, "--output", WASM_FILE]);
 
     const wasm = readFileSync(join(root, WASM_FILE));

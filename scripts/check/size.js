@@ -19,7 +19,7 @@ export async function downloads() {
       kilobytes: gzipped(readFileSync(join(root, "dist/core.wasm"))),
       target: 80,
       // The target is missed: see "Size" in docs/benchmarks.md.
-      budget: 105,
+      budget: 103,
     },
     {
       name: "McpCache and indexedDbStore, minified, with the wasm inlined",
