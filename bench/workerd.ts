@@ -17,7 +17,12 @@ export async function gatewayInWorkerd(available: Workload[]): Promise<Row[]> {
     catalogs.map((catalog) => ({ ...catalog, name: label(catalog) })),
   );
   const largest = catalogs.at(-1) as Workload;
-  const peak = (await gatewayMemory(largest.tools, TENANTS)) / 1e6;
+  const { peak, live } = await gatewayMemory(largest.tools, TENANTS);
+  const memory = {
+    input: `${label(largest)}, ${TENANTS} tenants`,
+    unit: "MB",
+    target: { atMost: 128 },
+  } as const;
   return [
     ...rates.flatMap(({ catalog, ours, sdk, constant, floor }): Row[] => {
       const common = { input: catalog, unit: "µs", ours: 1e6 / ours } as const;
@@ -38,12 +43,7 @@ export async function gatewayInWorkerd(available: Workload[]): Promise<Row[]> {
         { ...common, work: "hit, against the floor", other: 1e6 / floor },
       ];
     }),
-    {
-      work: `peak memory, ${TENANTS} tenants`,
-      input: label(largest),
-      unit: "MB",
-      ours: peak,
-      target: { atMost: 128 },
-    },
+    { ...memory, work: "memory in use", ours: live / 1e6 },
+    { ...memory, work: "peak memory, with garbage", ours: peak / 1e6 },
   ];
 }

@@ -13,13 +13,21 @@ interface HeapUsage {
 /**
  * The most bytes that the gateway's isolate held while `tenants` each missed and then hit, with default
  * settings: V8's heap, its buffers and garbage not yet collected, sampled after each batch.
+ * `live` is what is left of that after a collection.
  */
-export async function gatewayMemory(tools: unknown[], tenants: number): Promise<number> {
+export async function gatewayMemory(
+  tools: unknown[],
+  tenants: number,
+): Promise<{ peak: number; live: number }> {
   const workerd = await startContenders(["ours"], tools, { inspectorPort: 0 });
   try {
     const url = await workerd.unsafeGetDirectURL("ours");
     const inspector = new URL("/core:user:ours", await workerd.getInspectorURL());
-    const usage = await inspect(inspector);
+    const ask = await inspect(inspector);
+    const held = async (): Promise<number> => {
+      const usage = await ask("Runtime.getHeapUsage");
+      return usage.totalSize + usage.backingStorageSize + usage.embedderHeapUsedSize;
+    };
     const list = async (tenant: number): Promise<void> => {
       const response = await fetch(url, listRequest(`tenant${tenant}`));
       if (!response.ok) throw new Error(await response.text());
@@ -29,16 +37,17 @@ export async function gatewayMemory(tools: unknown[], tenants: number): Promise<
     for (let first = 0; first < tenants; first += AT_ONCE) {
       const batch = Array.from({ length: AT_ONCE }, (_, index) => first + index);
       await Promise.all(batch.map((tenant) => list(tenant).then(() => list(tenant))));
-      const { totalSize, backingStorageSize, embedderHeapUsedSize } = await usage();
-      peak = Math.max(peak, totalSize + backingStorageSize + embedderHeapUsedSize);
+      peak = Math.max(peak, await held());
     }
-    return peak;
+    // A snapshot begins with a full collection.
+    await ask("HeapProfiler.takeHeapSnapshot");
+    return { peak, live: await held() };
   } finally {
     await workerd.dispose();
   }
 }
 
-async function inspect(url: URL): Promise<() => Promise<HeapUsage>> {
+async function inspect(url: URL): Promise<(method: string) => Promise<HeapUsage>> {
   url.protocol = "http";
   const { webSocket } = await upgrade(url, { headers: { upgrade: "websocket" } });
   if (!webSocket) throw new Error("workerd's inspector refused the connection.");
@@ -48,9 +57,9 @@ async function inspect(url: URL): Promise<() => Promise<HeapUsage>> {
     const { id, result } = JSON.parse(String(data));
     if (id) answer(result);
   });
-  return () =>
+  return (method) =>
     new Promise((resolve) => {
       answer = resolve;
-      webSocket.send(JSON.stringify({ id: 1, method: "Runtime.getHeapUsage" }));
+      webSocket.send(JSON.stringify({ id: 1, method }));
     });
 }

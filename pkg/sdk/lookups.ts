@@ -40,7 +40,10 @@ export class Lookups {
     };
   }
 
-  async find(lookup: Lookup, options: CacheableRequestOptions = {}): Promise<Delivery> {
+  async find(
+    lookup: Pick<Lookup, "method" | "shape" | "params" | "context">,
+    options: CacheableRequestOptions = {},
+  ): Promise<Delivery> {
     const { signal, cacheMode: mode, timeout } = options;
     const route = this.route(options);
     let timer: ReturnType<typeof setTimeout> | undefined;
@@ -48,8 +51,11 @@ export class Lookups {
       if (this.connection.open) clearTimeout(timer);
       return route.send(...request);
     };
+    // Spelt out, as spreading two objects would double the time of a small hit.
+    const { method, shape, params, context = route.context } = lookup;
+    const { credential } = route;
     const look = (signal: AbortSignal | undefined) =>
-      this.port.lookup({ ...route, send, mode, signal, ...lookup });
+      this.port.lookup({ method, shape, params, mode, signal, send, credential, context });
     try {
       if (timeout === undefined) return await this.connection.attempt(look, options);
       // The SDK times a request. This times the wait for a token, or for another caller's request.
