@@ -41,7 +41,7 @@ export class Lookups {
   }
 
   async find(
-    lookup: Pick<Lookup, "method" | "shape" | "params" | "context">,
+    lookup: Omit<Lookup, "mode" | "signal" | "credential">,
     options: CacheableRequestOptions = {},
   ): Promise<Delivery> {
     const { signal, cacheMode: mode, timeout } = options;
@@ -49,7 +49,7 @@ export class Lookups {
     let timer: ReturnType<typeof setTimeout> | undefined;
     const send: Send = (...request) => {
       if (this.connection.open) clearTimeout(timer);
-      return route.send(...request);
+      return (lookup.send ?? route.send)(...request);
     };
     // Spelt out, as spreading two objects would double the time of a small hit.
     const { method, shape, params, context = route.context } = lookup;
