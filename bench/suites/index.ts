@@ -1,6 +1,7 @@
 import type { Row } from "../row.js";
 import { oddShapes, type Workload } from "../workloads.js";
 import { fence } from "./fence.js";
+import { fetchHits } from "./fetch.js";
 import { lists } from "./lists.js";
 import { reads } from "./reads.js";
 import { scale } from "./scale.js";
@@ -11,6 +12,7 @@ export const SUITES = {
   shapes: () => lists(oddShapes()),
   reads,
   fence,
+  fetch: fetchHits,
   scale,
 } satisfies Record<string, (catalogs: Workload[]) => Promise<Row[]>>;
 
