@@ -30,6 +30,13 @@ export function requireFunction(value: unknown, option: string): void {
   );
 }
 
+export function requireCredential(credential: unknown): void {
+  requireOption(
+    typeof (credential ?? "") === "string",
+    "credential must give a string, or undefined for none.",
+  );
+}
+
 const CACHE_OPTIONS = [
   "store",
   "maxTtlMs",

@@ -1,5 +1,5 @@
-import { checked, McpCacheError, requireOption } from "../errors.js";
-import { contextText, nameText } from "../options.js";
+import { checked, McpCacheError } from "../errors.js";
+import { contextText, nameText, requireCredential } from "../options.js";
 import type { Credential, EndpointOptions, ReadCredential, Send } from "../types.js";
 import { type Core, Handle } from "../wasm/generated/core.js";
 import type { Identified } from "./call.js";
@@ -34,10 +34,7 @@ export class Asker {
 
   tell(credential: Credential, context: string): void {
     if (credential === this.#toldCredential && context === this.#toldContext) return;
-    requireOption(
-      typeof credential === "string" || credential === undefined || credential === null,
-      "credential must give a string, or undefined for none.",
-    );
+    requireCredential(credential);
     this.handle.identify(typeof credential === "string" ? JSON.stringify(credential) : "", context);
     this.#toldCredential = credential;
     this.#toldContext = context;
@@ -84,9 +81,7 @@ export class Asker {
     const erasures = this.core.erasures();
     const credential = await abortable(pending, signal);
     signal?.throwIfAborted();
-    const erased =
-      erasures !== this.core.erasures() && this.core.erasedSince(this.handle, erasures);
-    if (erased || partition !== this.#partition) {
+    if (partition !== this.#partition || this.core.erasedSince(this.handle, erasures)) {
       throw new McpCacheError(
         "authority-changed",
         "The partition was rotated or cleared while this call waited for its credential. Call again as the current user.",

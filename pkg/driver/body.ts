@@ -67,11 +67,6 @@ export class Body {
     this.#tree = Object.freeze(list);
   }
 
-  /** Of a list. */
-  get digest(): string | undefined {
-    return this.#assembly?.digest;
-  }
-
   /** Of a list: the name of its array. */
   get field(): string {
     return (this.#assembly as Assemble).field;

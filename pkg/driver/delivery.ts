@@ -12,16 +12,6 @@ export class Delivery {
     readonly reason: Reason,
   ) {}
 
-  /** Whether the result is exactly what this call's `send` gave. `Unshared` is unwrapped. */
-  get untouched(): boolean {
-    return this.body.untouched;
-  }
-
-  /** Of a list. */
-  get digest(): string | undefined {
-    return this.body.digest;
-  }
-
   /** The shared result, in a new envelope if its `ttlMs` has run down. */
   frozen(): unknown {
     const result = this.body.tree() as Tree;

@@ -27,18 +27,15 @@ function isCatalog({ method, shape, params, mode }: Lookup): boolean {
   return isPlain && method === CATALOG.method && shape === CATALOG.shape;
 }
 
-/** A port whose context depends on the method, as a session may be shared for lists alone. */
-class KeyedPort extends Port {
-  contextFor: (method: string) => string = () => "";
+/** A port that lists again once the client may have seen newer tools than its catalog has. */
+class DoubtingPort extends Port {
   /** Set while the client has fetched tools more recently than the catalog was. */
   doubt: object | undefined;
 
   override lookup(lookup: Lookup): Delivery | Promise<Delivery> {
-    const context = (): string => this.contextFor(lookup.method);
-    const keyed = lookup.context ? lookup : { ...lookup, context };
     const { doubt } = this;
-    if (!doubt || !isCatalog(lookup)) return super.lookup(keyed);
-    return Promise.resolve(super.lookup({ ...keyed, mode: "refresh" })).then((delivery) => {
+    if (!doubt || !isCatalog(lookup)) return super.lookup(lookup);
+    return Promise.resolve(super.lookup({ ...lookup, mode: "refresh" })).then((delivery) => {
       if (this.doubt === doubt) this.doubt = undefined;
       return delivery;
     });
@@ -50,7 +47,7 @@ export class FetchEndpoint extends Endpoint {
   readonly link: Link;
   /** Goes up with each change of partition. */
   rotations = 0;
-  readonly #port: KeyedPort;
+  readonly #port: DoubtingPort;
   readonly #owners: Owners;
   readonly #keying: Keying;
   readonly #fetch: (init: RequestInit) => Promise<Response>;
@@ -67,7 +64,7 @@ export class FetchEndpoint extends Endpoint {
     fetch: (init: RequestInit) => Promise<Response>,
   ) {
     const options = { ...settings, send: () => {} };
-    const port = new KeyedPort(portOf(cache.endpoint(options)).driver, options);
+    const port = new DoubtingPort(portOf(cache.endpoint(options)).driver, options);
     super(port);
     this.link = new Link(this);
     this.#port = port;
@@ -77,11 +74,10 @@ export class FetchEndpoint extends Endpoint {
     this.#fetch = fetch;
     this.#partition = settings.partition;
     this.#describe = () => Persona.initial(headers);
-    port.contextFor = (method) => this.#key(method).context();
     port.reroute({
       send: (method, params, options) => this.#send(method, params, options),
       credential: () => this.#key(CATALOG.method).credential(),
-      context: () => port.contextFor(CATALOG.method),
+      context: (method) => this.#key(method).context(),
     });
   }
 

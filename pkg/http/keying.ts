@@ -1,6 +1,5 @@
 import { isThenable } from "../driver/promises.js";
-import { requireOption } from "../errors.js";
-import { contextText } from "../options.js";
+import { contextText, requireCredential } from "../options.js";
 import type { Credential, ReadCredential } from "../types.js";
 import { isSameInEverySession } from "../wasm/generated/core.js";
 import { headerRole } from "./headers.js";
@@ -72,10 +71,7 @@ export class Keying {
   /** The host's own `credential` covers what its `fetch` adds out of our sight. */
   #credential(seen: string): ReturnType<ReadCredential> {
     const joined = (own: Credential): string => {
-      requireOption(
-        typeof (own ?? "") === "string",
-        "credential must give a string, or undefined for none.",
-      );
+      requireCredential(own);
       return seen + (own ?? "");
     };
     const own = this.#options.credential?.();

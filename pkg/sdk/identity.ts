@@ -1,6 +1,5 @@
 import { isThenable } from "../driver/promises.js";
-import { requireOption } from "../errors.js";
-import { contextText } from "../options.js";
+import { contextText, requireCredential } from "../options.js";
 import type { Credential, ReadCredential } from "../types.js";
 import { headerRole, isSameInEverySession } from "../wasm/generated/core.js";
 import { type ClientInternals, type HttpTransport, TOKEN_TRACKER } from "./internals.js";
@@ -118,10 +117,7 @@ export class Identity {
   /** One token is one credential whoever supplies it, so that it is the same before `connect`. */
   #join(token: string | undefined, secrets: KeyedHeaders["secrets"]): Pending<Credential> {
     return then(this.#hostCredential?.(), (given) => {
-      requireOption(
-        typeof (given ?? "") === "string",
-        "credential must give a string, or undefined for none.",
-      );
+      requireCredential(given);
       return JSON.stringify([token ?? given, given ?? token, secrets]);
     });
   }
