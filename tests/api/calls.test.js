@@ -4,7 +4,8 @@ import { execFileSync } from "node:child_process";
 import { getEventListeners } from "node:events";
 import { test } from "node:test";
 import { memoryStore } from "mcp-cache";
-import { deferred, listOf, setUp, TOOLS_CHANGED, tool, turn } from "./harness.js";
+import { deferred } from "../support/deferred.js";
+import { listOf, setUp, TOOLS_CHANGED, tool, turn } from "./harness.js";
 
 const never = () => new Promise(() => {});
 

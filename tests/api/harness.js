@@ -27,12 +27,6 @@ export function withTools(tools, settings) {
   );
 }
 
-export function deferred() {
-  const settlers = {};
-  const promise = new Promise((resolve, reject) => Object.assign(settlers, { resolve, reject }));
-  return { promise, ...settlers };
-}
-
 export const turn = () => new Promise((resolve) => setImmediate(resolve));
 
 export const TOOLS_CHANGED = { method: "notifications/tools/list_changed" };

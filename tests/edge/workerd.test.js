@@ -5,7 +5,6 @@ import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/cli
 import {
   CHANGED,
   chunksOf,
-  deferred,
   event,
   openStream,
   post,
@@ -14,6 +13,7 @@ import {
   statusOf,
   TOOLS,
 } from "../http/setup.js";
+import { deferred } from "../support/deferred.js";
 import { TestServer, tool } from "../support/mcp-server.js";
 import { until } from "../support/until.js";
 import { startWorkerd } from "../support/workerd.js";

@@ -1,5 +1,6 @@
 import { McpCache } from "mcp-cache";
 import { cachedFetch, createGateway } from "mcp-cache/fetch";
+import { deferred } from "../support/deferred.js";
 
 export const UPSTREAM = "http://upstream.test/mcp";
 export const VERSION = "io.modelcontextprotocol/protocolVersion";
@@ -36,14 +37,6 @@ export const refusal = (id, code, init) =>
 export const event = (message) => `event: message\ndata: ${JSON.stringify(message)}\n\n`;
 export const statusOf = (response) => response.headers.get("cache-status");
 export const resultOf = async (response) => (await (await response).json()).result;
-
-export function deferred() {
-  let resolve;
-  const promise = new Promise((done) => {
-    resolve = done;
-  });
-  return { promise, resolve };
-}
 
 /** A response that the test writes piece by piece. Like a real one, it breaks off on `signal`. */
 export function openStream({ type = "text/event-stream", signal } = {}) {
