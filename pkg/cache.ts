@@ -14,7 +14,9 @@ const drivers = /* @__PURE__ */ new WeakMap<McpCache, Driver>();
 
 /** The side of a cache that this package's adapters use, to make an `EndpointDriver`. */
 export function driverOfCache(cache: McpCache): Driver {
-  return drivers.get(cache) as Driver;
+  const driver = drivers.get(cache);
+  requireOption(!!driver, "cache must be an McpCache. Pass what McpCache.open resolves to.");
+  return driver;
 }
 
 /** A cache for any number of MCP servers and users. */

@@ -6,7 +6,6 @@ import {
   SdkError,
   SdkErrorCode,
   SSEClientTransport,
-  type StandardSchemaV1,
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
@@ -15,14 +14,12 @@ import type { Address, CommandAddress, UrlAddress } from "../hub/address.js";
 import { McpCache } from "../index.js";
 import { statusOf, suggestsSse } from "../sdk/errors.js";
 import { CachedClient } from "../sdk/index.js";
+import { UNCHECKED } from "../sdk/requests.js";
 import type { Params } from "../types.js";
 import { explainFailure, rpcErrorOf, tellingLine } from "./failures.js";
 import { CommandError } from "./output.js";
 import type { Quote } from "./secrets.js";
 
-const ANYTHING: StandardSchemaV1 = {
-  "~standard": { version: 1, vendor: "mcp-cache", validate: (value) => ({ value }) },
-};
 const STDERR_KEPT = 65_536;
 
 export interface Reply {
@@ -70,7 +67,7 @@ export class Connection {
   async ask(method: string, params: Params | undefined): Promise<Reply> {
     const options = { timeout: this.timeoutMs, allowInputRequired: true };
     this.#asked = { method };
-    const failure = await this.client.request({ method, params }, ANYTHING, options).then(
+    const failure = await this.client.request({ method, params }, UNCHECKED, options).then(
       () => undefined,
       (error: unknown) => error,
     );
@@ -78,7 +75,7 @@ export class Connection {
     if (response && "result" in response)
       return { result: response.result, ...(failure ? { objection: this.#explain(failure) } : {}) };
     const code = rpcErrorOf(failure)?.code;
-    if (code === undefined && statusOf(failure) === undefined) throw this.#unreachable(failure);
+    if (code === undefined && !statusOf(failure)) throw this.#unreachable(failure);
     throw new RequestError(this.#explain(failure), code);
   }
 

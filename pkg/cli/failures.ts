@@ -42,7 +42,7 @@ export function explainFailure(error: unknown, quote: Quote, timeoutMs: number):
   const rpc = rpcErrorOf(error);
   const reason = rpc && `Error ${rpc.code}: ${sentence(rpc.message)}`;
   const status = statusOf(error);
-  if (status !== undefined) {
+  if (status) {
     const answer = `It answered with HTTP ${status} (${STATUS_CODES[status] ?? "unknown"}).`;
     return [answer, reason, adviceFor(status)].filter(Boolean).join(" ");
   }

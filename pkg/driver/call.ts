@@ -17,6 +17,8 @@ export interface Job {
   revalidate(): void;
   /** Reports what the error of a fetch shows, beyond its JSON-RPC code. */
   failed(error: unknown): void;
+  /** Whether that error may fail those who joined. */
+  isShareable(error: unknown): boolean;
   /** Who was asking when the call began. */
   readonly identified: Identified;
   /** Reads the credential and context again. */

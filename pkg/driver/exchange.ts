@@ -87,6 +87,10 @@ export class Exchange implements Job {
     if (typeof status === "number" && isAuthStatus(status)) void this.reporter.refused();
   }
 
+  isShareable(error: unknown): boolean {
+    return !this.lookup.isOwnFailure?.(error);
+  }
+
   #options(signal: AbortSignal): SendOptions {
     return this.purpose === "background" ? { signal, background: true } : { signal };
   }

@@ -1,3 +1,4 @@
+import type { Core } from "../wasm/generated/core.js";
 import type { Body } from "./body.js";
 import type { Call, Identified, Job } from "./call.js";
 import type { EffectContext } from "./context.js";
@@ -70,12 +71,10 @@ export class Fetch {
     const { driver, task, call } = this;
     driver.fetches.delete(task);
     if ("error" in outcome) {
-      driver.stepAs(
-        call,
-        identified,
-        (core) => core.sendFailed(task, errorCode(outcome.error)),
-        outcome.error,
-      );
+      const { error } = outcome;
+      const isShareable = (call.job as Job).isShareable(error);
+      const event = (core: Core) => core.sendFailed(task, errorCode(error), isShareable);
+      driver.stepAs(call, identified, event, error);
       return;
     }
     const body = driver.bodies.add(outcome.body);

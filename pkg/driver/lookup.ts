@@ -37,6 +37,8 @@ export interface Route {
   readonly credential?: (() => RouteCredential | PromiseLike<RouteCredential>) | undefined;
   /** The whole context as JSON text. Like the credential, it is read again after a reply. */
   readonly context?: ((method: string) => string) | undefined;
+  /** Whether a failure is the sender's own, such as its timeout. Joiners then send their own. */
+  readonly isOwnFailure?: ((error: unknown) => boolean) | undefined;
   /** Takes no lifetime but the server's, for a client whose fence could not list. */
   readonly serverTtlOnly?: boolean | undefined;
   /** Called when the refresh that follows a stale hit finds a change. */
@@ -47,7 +49,7 @@ export interface ToolRoute extends Route {
   /** `false` leaves the arguments to the server. */
   readonly checksArguments?: boolean | undefined;
   /** `"refresh"` lists for this call, whatever is cached. */
-  readonly mode?: "use" | "refresh" | undefined;
+  readonly mode?: Mode | undefined;
 }
 
 export interface Lookup extends Route {

@@ -44,6 +44,11 @@ export class Reporter {
     this.#report((core, handle) => core.connected(handle));
   }
 
+  /** The client has fetched tools past the catalog, which must not stay the older of the two. */
+  fetchedTools(): void {
+    this.#report((core, handle) => core.fetchedTools(handle));
+  }
+
   /** A result that was not a fetch of the engine's, as a value or as its JSON. */
   replied(method: string, result: unknown): void {
     const json = result instanceof Uint8Array ? result : outlineOf(result);

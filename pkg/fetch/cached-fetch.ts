@@ -1,37 +1,26 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import { Endpoint } from "../endpoint.js";
 import { answer } from "../http/answer.js";
-import { modeOf, readRequest } from "../http/message.js";
-import {
-  absolute,
-  checkHttpOptions,
-  endpointOptions,
-  type Fetch,
-  type HeaderList,
-  type HttpOptions,
-  OWN_SETTINGS,
-} from "../http/options.js";
+import { modeOf } from "../http/message.js";
+import { absolute, type Fetch, type HeaderList, type HttpOptions } from "../http/options.js";
 import type { ProxiedRequest } from "../http/proxied-request.js";
 import { Upstream } from "../http/upstream.js";
-import type { EndpointSettings } from "../types.js";
+import { requireKnown } from "../options.js";
+import { SESSION_OPTIONS } from "../session/session.js";
 import { fenced } from "./fence.js";
 import { FetchCall, respond } from "./fetch-call.js";
-import { FetchDriver } from "./fetch-driver.js";
+import { FetchSession } from "./fetch-session.js";
 import { Owners } from "./owners.js";
 import { RequestTemplate } from "./request-template.js";
 import { routeAs } from "./route.js";
 
-export interface CachedFetchOptions
-  extends HttpOptions,
-    Pick<EndpointSettings, "maxStaleMs" | "staleAcrossTokens"> {
+export interface CachedFetchOptions extends HttpOptions {
   /** The MCP endpoint. Requests to any other URL pass through. */
   url: string | URL;
   /** Who is asking, with which grants. In a browser it must cover the user's cookies. */
   partition: string;
   /** What `endpoint` sends until the client has made a request, such as `Authorization`. */
   headers?: HeaderList | undefined;
-  /** Refuses the client's call to a tool that has changed. Default: with `minTtlMs` or `maxStaleMs`. */
-  fence?: boolean | undefined;
 }
 
 export interface CachedFetch extends Fetch, Disposable {
@@ -46,13 +35,16 @@ const MAX_REQUEST_BYTES = 4 * 1024 * 1024;
 
 /** A `fetch` that gives any Streamable HTTP client the cache. */
 export function cachedFetch(options: CachedFetchOptions): CachedFetch {
-  checkHttpOptions(options, "cachedFetch", ["url", "headers", "fence", ...OWN_SETTINGS]);
+  requireKnown(options, "the options of cachedFetch", [
+    ...SESSION_OPTIONS,
+    "url",
+    "headers",
+    "fetch",
+  ]);
   const upstream = new Upstream({ ...options }, options.url, "url");
   const { url } = upstream;
-  const settings = endpointOptions(options, options.url, options.partition);
-  const driver = new FetchDriver(upstream, settings, options.headers);
-  const { session } = driver;
-  const endpoint = new Endpoint(driver);
+  const session = new FetchSession(upstream, options.partition, options.headers);
+  const endpoint = new Endpoint(session);
   const owners = new Owners(options.cache);
   owners.claim(new Map(new Headers(options.headers)), options.partition);
 
@@ -61,21 +53,20 @@ export function cachedFetch(options: CachedFetchOptions): CachedFetch {
     const { method: verb = "GET", credentials: cookies = "same-origin" } = init;
     const headers = new Map(new Headers(init.headers));
     const sessionId = headers.get("mcp-session-id");
-    const { user } = driver;
+    const { user } = session;
     const admitted = owners.claim(headers, user.partition);
     const read = call.read(session.fences ? Infinity : MAX_REQUEST_BYTES);
     const body = read instanceof Promise ? await read : read;
     // A request that a rotation overtook speaks for the last user.
-    const client = admitted && user === driver.user ? user.client(sessionId) : undefined;
-    const message = body && verb === "POST" ? readRequest(body, headers) : undefined;
+    const client = admitted && user === session.user ? user.client(sessionId) : undefined;
+    const message = body && verb === "POST" ? session.read(body, headers) : undefined;
     const rpc = typeof message === "object" ? message : undefined;
 
     const meta = rpc && rpc.kind !== "initialize" ? rpc.client : "";
     const template = () => new RequestTemplate(headers, meta, init);
     // A legacy client first names its session in `notifications/initialized`.
-    if (client && (rpc || (message === "notification" && sessionId))) driver.follow(template);
+    if (client && (rpc || (message === "notification" && sessionId))) session.follow(template);
     if (rpc?.kind === "initialize" || rpc?.method === "server/discover") session.connected();
-    if (body && message === "notification") session.clientNotified(headers, body);
 
     const proxied: ProxiedRequest = {
       session,

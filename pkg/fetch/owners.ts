@@ -1,6 +1,6 @@
 import type { McpCache } from "../cache.js";
 import type { HeaderMap } from "../http/message.js";
-import { headerRole } from "../session/headers.js";
+import { withRole } from "../session/headers.js";
 import { Recent } from "../session/recent.js";
 
 const REMEMBERED = 1024;
@@ -14,8 +14,7 @@ export class Owners {
   /** Takes what `headers` show for `partition`, unless some of it is another partition's. */
   claim(headers: HeaderMap, partition: string | null): boolean {
     if (partition === null) return true;
-    const marks = ["credential", "session"]
-      .map((role) => [...headers].filter(([name]) => headerRole(name) === role))
+    const marks = [withRole(headers, "credential"), withRole(headers, "session")]
       .filter((shown) => shown.length > 0)
       .map((shown) => this.cache.derivePartition({ subject: JSON.stringify(shown) }));
     if (marks.some((mark) => (this.#partitions.get(mark) ?? partition) !== partition)) return false;

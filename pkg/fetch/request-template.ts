@@ -1,16 +1,16 @@
 import { requireOption } from "../errors.js";
 import type { HeaderMap } from "../http/message.js";
+import type { HeaderList } from "../http/options.js";
 import type { Upstream, Visible } from "../http/upstream.js";
 import { isObject } from "../options.js";
-import { headerRole, nameHeader, toolHeaders } from "../session/headers.js";
+import { headerRole, MODERN_REVISION, nameHeader, toolHeaders } from "../session/headers.js";
 import type { Params } from "../types.js";
 
 const VERSION = "io.modelcontextprotocol/protocolVersion";
 const CAPABILITIES = "io.modelcontextprotocol/clientCapabilities";
 const INFO = "io.modelcontextprotocol/clientInfo";
-const REVISION = "2026-07-28";
 
-export type Outgoing = Pick<RequestInit, "method" | "headers" | "body">;
+export type Outgoing = Pick<RequestInit, "headers" | "body"> & { method: string };
 
 /** How a client showed itself to the server in one request, so that others can be made like it. */
 export class RequestTemplate implements Visible {
@@ -37,9 +37,10 @@ export class RequestTemplate implements Visible {
   }
 
   /** Until a client has spoken: a modern one with no capabilities. */
-  static initial(headers: Headers): RequestTemplate {
-    headers.set("mcp-protocol-version", REVISION);
-    const meta = JSON.stringify({ [VERSION]: REVISION, [CAPABILITIES]: {} });
+  static initial(given?: HeaderList): RequestTemplate {
+    const headers = new Headers(given);
+    headers.set("mcp-protocol-version", MODERN_REVISION);
+    const meta = JSON.stringify({ [VERSION]: MODERN_REVISION, [CAPABILITIES]: {} });
     // A page cannot see where a redirect leads, and its requests across origins need CORS anyway.
     const redirect = globalThis.location ? "follow" : "manual";
     return new RequestTemplate(new Map(headers), meta, { redirect });

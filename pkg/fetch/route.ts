@@ -3,7 +3,7 @@ import type { HttpSession } from "../http/http-session.js";
 import type { Key } from "../http/upstream.js";
 import { hasValidHeaders } from "../session/headers.js";
 import type { Params, Send } from "../types.js";
-import { OwnRequest } from "./own-request.js";
+import { ownRequest } from "./own-request.js";
 import type { RequestTemplate } from "./request-template.js";
 
 export type TemplateRoute = ReturnType<typeof routeAs>;
@@ -16,10 +16,10 @@ export function routeAs(session: HttpSession, template: RequestTemplate) {
   const send: Send = async (method, params, { signal, tool }) => {
     // A call that has not been through the fence comes with no definition.
     if (template.meta && method === "tools/call" && !tool) {
-      const { tools } = (await session.driver.lookup({ ...CATALOG, signal })).catalog();
+      const { tools } = (await session.lookup({ ...CATALOG, signal })).catalog();
       tool = tools.find((one) => one?.name === params?.name);
     }
-    const result = await new OwnRequest(session, template, signal).result(method, params, tool);
+    const result = await ownRequest(session, template, { method, params, signal, tool });
     const tools = template.meta && method === CATALOG.method && (result as Params | null)?.tools;
     return Array.isArray(tools)
       ? { ...Object(result), tools: tools.filter(hasValidHeaders) }

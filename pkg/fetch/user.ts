@@ -1,32 +1,26 @@
-import { CATALOG } from "../driver/lookup.js";
-import type { ListObserver } from "../http/proxied-request.js";
+import { Notices } from "../http/notices.js";
+import type { Observer } from "../http/proxied-request.js";
 import type { Plans } from "../session/plans.js";
 import { Recent } from "../session/recent.js";
 import type { Session } from "../session/session.js";
-import { Notices } from "./notices.js";
 
 /** Each may hold a tool list of its own. */
 const REMEMBERED_CLIENTS = 16;
 
 /** What one client has been given. Clients with no legacy session look alike, and count as one. */
-export interface Client extends ListObserver {
-  readonly plans: Plans;
-}
+type Client = Observer & { readonly plans: Plans };
 
 /** The clients of one partition, until the next rotation. */
 export class User {
   readonly #clients = new Recent<Client>(REMEMBERED_CLIENTS);
   readonly #notices = new Notices();
   /** Of the client that listed last. */
-  #plans: Plans;
+  #plans: Plans | undefined;
 
   constructor(
     readonly partition: string | null,
     private readonly session: Session,
-    private readonly fetchedTools: () => void,
-  ) {
-    this.#plans = session.plans;
-  }
+  ) {}
 
   client(sessionId = ""): Client {
     return this.#clients.get(sessionId) ?? this.#clients.set(sessionId, this.#open());
@@ -34,17 +28,11 @@ export class User {
 
   #open(): Client {
     // A new session may be a reconnection, whose model still holds the last one's tools.
-    const plans = this.#plans.copy();
-    return {
-      plans,
-      fetched: (method) => method === CATALOG.method && this.fetchedTools(),
-      given: (method, result) => {
-        if (method !== CATALOG.method || !this.session.fences) return;
-        plans.listed(result);
-        this.#plans = plans;
-      },
-      changed: (method) => this.#notices.changed(method),
-      carry: (body, listen) => this.#notices.carry(body, listen),
+    const plans = (this.#plans ?? this.session.plans).copy();
+    const listed = (result: Uint8Array): void => {
+      if (this.session.fences) plans.listed(result);
+      this.#plans = plans;
     };
+    return { plans, listed, notices: this.#notices };
   }
 }

@@ -1,5 +1,5 @@
 import { encode, type Piece } from "../bytes.js";
-import { discard } from "../http/streams.js";
+import { type ByteStream, tap } from "../http/streams.js";
 import type { Reservation } from "./buffer-budget.js";
 
 /** Up to this size a reply is copied whole, which is several times faster than a stream. */
@@ -11,56 +11,27 @@ export function jsonBlob(pieces: Piece[]): Blob {
   return new Blob(pieces as BlobPart[], { type: "application/json" });
 }
 
-/** JSON for the client. Clients who read a large result at once share the cache's one copy. */
-export function jsonBody(
-  pieces: Piece[],
-  reservation: Reservation,
-): Blob | ReadableStream<Uint8Array> {
-  if (pieces.reduce((size, piece) => size + piece.length, 0) > COPIED_BYTES) {
-    const slices = slicesOf(pieces);
-    return holding(reservation, () => slices.next().value);
+/** A body for the client, which keeps `reservation` until the client has read it or left. */
+export function download(body: Piece[] | ByteStream, reservation: Reservation): Blob | ByteStream {
+  if (Array.isArray(body) && body.reduce((size, { length }) => size + length, 0) <= COPIED_BYTES) {
+    reservation.release();
+    return jsonBlob(body);
   }
-  reservation.release();
-  return jsonBlob(pieces);
+  return tap(Array.isArray(body) ? sliced(body) : body, {
+    passing: (chunk) => reservation.delivered(chunk?.length ?? 0),
+    ended: () => reservation.release(),
+  });
 }
 
-/** The server's own bytes, of which some were read ahead and are still in memory. */
-export function relayedBody(
-  body: ReadableStream<Uint8Array>,
-  reservation: Reservation,
-): ReadableStream<Uint8Array> {
-  const reader = body.getReader();
-  return holding(reservation, async () => (await reader.read()).value, reader);
-}
-
-function* slicesOf(pieces: Piece[]): Generator<Uint8Array, undefined> {
-  for (const piece of pieces) {
-    const bytes = typeof piece === "string" ? encode(piece) : piece;
-    for (let at = 0; at < bytes.length; at += SLICE_BYTES) yield bytes.slice(at, at + SLICE_BYTES);
-  }
-}
-
-/** A stream that keeps `reservation` until the client has read it or left. */
-function holding(
-  reservation: Reservation,
-  next: () => Uint8Array | undefined | Promise<Uint8Array | undefined>,
-  source?: ReadableStreamDefaultReader,
-): ReadableStream<Uint8Array> {
+/** Clients who read a large result at once share the cache's one copy. */
+function sliced(pieces: Piece[]): ByteStream {
+  const rest = pieces.map((piece) => (typeof piece === "string" ? encode(piece) : piece));
   return new ReadableStream({
-    async pull(controller) {
-      try {
-        const chunk = await next();
-        reservation.delivered(chunk?.length ?? 0);
-        if (chunk) return controller.enqueue(chunk);
-        controller.close();
-      } catch (error) {
-        controller.error(error);
-      }
-      reservation.release();
-    },
-    cancel() {
-      reservation.release();
-      discard(source);
+    pull(out) {
+      const bytes = rest.shift();
+      if (!bytes) return out.close();
+      if (bytes.length > SLICE_BYTES) rest.unshift(bytes.subarray(SLICE_BYTES));
+      out.enqueue(bytes.slice(0, SLICE_BYTES));
     },
   });
 }

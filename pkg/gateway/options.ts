@@ -1,11 +1,15 @@
 import { requireOption } from "../errors.js";
-import { checkHttpOptions, type HttpOptions } from "../http/options.js";
-import { requireFunction } from "../options.js";
+import type { HttpOptions } from "../http/options.js";
+import { requireFunction, requireKnown } from "../options.js";
 import type { HintPolicy, HintPolicyOptions } from "../server/policy.js";
+import { SESSION_OPTIONS } from "../session/session.js";
 import type { Authorized } from "./authorized.js";
 import type { ResourceMetadata } from "./resource-metadata.js";
 
-export interface GatewayOptions extends HttpOptions {
+/** The gateway has many partitions, and no fence to make staleness safe. */
+const REFUSED = ["partition", "fence", "maxStaleMs", "staleAcrossTokens"] as const;
+
+export interface GatewayOptions extends Omit<HttpOptions, (typeof REFUSED)[number]> {
   /** The MCP endpoint that the gateway stands in front of. */
   upstream: string | URL;
   /** Called on every request but a preflight, hits included. A `Response` refuses the request. */
@@ -30,16 +34,17 @@ export interface GatewayContext {
 }
 
 const SIZES = ["maxBodyBytes", "maxBufferedBytes"] as const;
-const OWN = ["upstream", "authorize", "resourceMetadata", "origins", "hints", ...SIZES, "onError"];
+const OWN = ["upstream", "authorize", "resourceMetadata", "origins", "hints", "onError", "fetch"];
 
 export function checkGatewayOptions(options: GatewayOptions): void {
-  checkHttpOptions(options, "createGateway", OWN);
+  const shared = SESSION_OPTIONS.filter((name) => !REFUSED.some((refused) => refused === name));
+  requireKnown(options, "the options of createGateway", [...OWN, ...SIZES, ...shared]);
   requireFunction(options.authorize ?? null, "authorize");
   requireFunction(options.onError, "onError");
   for (const name of SIZES) {
-    const size = options[name];
+    const { [name]: size = 1 } = options;
     requireOption(
-      size === undefined || (Number.isSafeInteger(size) && size > 0),
+      Number.isSafeInteger(size) && size > 0,
       `${name} must be a whole number above zero.`,
     );
   }

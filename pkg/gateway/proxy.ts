@@ -1,10 +1,7 @@
-import { driverOfCache } from "../cache.js";
-import { EndpointDriver } from "../driver/endpoint-driver.js";
 import { McpCacheError } from "../errors.js";
 import { answer } from "../http/answer.js";
 import { HttpSession } from "../http/http-session.js";
-import { type HeaderMap, modeOf, readRequest } from "../http/message.js";
-import { endpointOptions } from "../http/options.js";
+import { type HeaderMap, modeOf } from "../http/message.js";
 import type { ProxiedRequest } from "../http/proxied-request.js";
 import { Upstream } from "../http/upstream.js";
 import { type HintPolicy, type HintPolicyOptions, hintPolicy } from "../server/policy.js";
@@ -24,7 +21,7 @@ const SESSIONS = 1024;
 export class CachingProxy {
   readonly upstream: Upstream;
   readonly #budget: BufferBudget;
-  readonly #sessions = new Recent<HttpSession>(SESSIONS, ({ driver }) => driver.free());
+  readonly #sessions = new Recent<HttpSession>(SESSIONS, (session) => session.free());
 
   constructor(private readonly options: GatewayOptions) {
     const { hints, maxBodyBytes = MAX_BODY_BYTES, maxBufferedBytes = MAX_BUFFERED_BYTES } = options;
@@ -33,7 +30,7 @@ export class CachingProxy {
     this.upstream.hints = hints === undefined || isPolicy(hints) ? hints : hintPolicy(hints);
     this.upstream.maxReplyBytes = maxBodyBytes;
     // A wrong endpoint option should fail here, and not on the first request.
-    this.#open("trial").driver.free();
+    new HttpSession(this.upstream, "trial").free();
   }
 
   async serve(request: Request, given: HeaderMap, ctx?: GatewayContext): Promise<Response> {
@@ -54,8 +51,10 @@ export class CachingProxy {
     };
     const body = verb === "POST" ? await upload.read(request, given) : null;
     if (upload.tooLarge) return fail("oversized");
-    const bytes = body instanceof Uint8Array ? body : undefined;
-    const message = bytes && readRequest(bytes, headers);
+    const session =
+      this.#sessions.get(partition) ??
+      this.#sessions.set(partition, new HttpSession(this.upstream, partition));
+    const message = body instanceof Uint8Array && session.read(body, headers);
     if (message === "unreadable" || message === "invalid") return fail(message);
     const rpc = typeof message === "object" ? message : undefined;
 
@@ -65,8 +64,7 @@ export class CachingProxy {
       rpc,
       mode: modeOf(given),
       signal: request.signal,
-      session:
-        this.#sessions.get(partition) ?? this.#sessions.set(partition, this.#open(partition)),
+      session,
       send: (signal) => {
         const init = { method: verb, headers: Object.fromEntries(headers), body, signal };
         return this.upstream.send({ ...init, redirect: "manual", duplex: "half" } as RequestInit);
@@ -74,7 +72,6 @@ export class CachingProxy {
       reserve: (more) => reservation.reserve(more),
       keepAlive: ctx && ((work) => ctx.waitUntil(work)),
     };
-    if (bytes && message === "notification") proxied.session.clientNotified(headers, bytes);
     try {
       return respond(await answer(proxied), reservation) ?? fail("redirected", rpc?.id);
     } catch (error) {
@@ -84,12 +81,6 @@ export class CachingProxy {
       if (!request.signal.aborted && !upload.tooLarge) onError?.(error);
       return fail("unreachable", rpc?.id);
     }
-  }
-
-  #open(partition: string): HttpSession {
-    const { options, upstream } = this;
-    const settings = endpointOptions(options, options.upstream, partition);
-    return new HttpSession(new EndpointDriver(driverOfCache(options.cache), settings), upstream);
   }
 }
 

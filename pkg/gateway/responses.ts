@@ -4,7 +4,7 @@ import { discard } from "../http/streams.js";
 import { reachesClient } from "../wasm/generated/core.js";
 import type { Reservation } from "./buffer-budget.js";
 import { METHODS } from "./cors.js";
-import { jsonBlob, jsonBody, relayedBody } from "./download.js";
+import { download, jsonBlob } from "./download.js";
 
 const PARSE_ERROR = -32700;
 const INVALID_REQUEST = -32600;
@@ -40,9 +40,7 @@ export function respond(
     discard(body instanceof ReadableStream ? body : response?.body);
     return undefined;
   }
-  const content = Array.isArray(body)
-    ? jsonBody(body, reservation)
-    : body && relayedBody(body, reservation);
+  const content = body && download(body, reservation);
   if (!content) reservation.release();
   // A hit is the hot path, and on workerd each header shows in its cost.
   if (!response && content instanceof Blob)

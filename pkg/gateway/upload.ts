@@ -1,7 +1,7 @@
-import { type Bytes, concat } from "../bytes.js";
+import type { Bytes } from "../bytes.js";
 import { requireOption } from "../errors.js";
 import type { HeaderMap } from "../http/message.js";
-import { discard } from "../http/streams.js";
+import { type ByteStream, discard, readWithin, tap } from "../http/streams.js";
 import type { Reservation } from "./buffer-budget.js";
 
 /** The body of a client's request. */
@@ -16,11 +16,12 @@ export class Upload {
   ) {}
 
   /** All its bytes, or a stream of them if the budget has no room. */
-  async read(request: Request, headers: HeaderMap): Promise<Bytes | ReadableStream<Uint8Array>> {
+  async read(request: Request, headers: HeaderMap): Promise<Bytes | ByteStream> {
     const declared = Number(headers.get("content-length"));
     requireOption(!request.bodyUsed, "authorize must not consume the body. Read request.clone().");
     try {
-      if (!(declared > 0)) return await this.#readChunks(request);
+      if (!(declared > 0))
+        return request.body ? await this.#readChunks(request.body) : new Uint8Array();
       this.#count(declared);
       if (!this.reservation.reserve(declared)) return request.body ?? new Uint8Array();
       // HTTP's framing holds the body to its declared length, and this is far faster than a reader.
@@ -33,34 +34,16 @@ export class Upload {
     }
   }
 
-  async #readChunks({ body }: Request): Promise<Bytes | ReadableStream<Uint8Array>> {
-    const reader = body?.getReader();
-    const next = async (): Promise<Uint8Array | undefined> => {
-      const chunk = (await reader?.read())?.value;
-      this.#count(chunk?.length ?? 0, reader);
-      return chunk;
-    };
-    const chunks: Uint8Array[] = [];
-    for (let chunk = await next(); chunk; chunk = await next()) {
-      chunks.push(chunk);
-      if (this.reservation.reserve(chunk.length)) continue;
-      return new ReadableStream({
-        async pull(controller) {
-          const chunk = chunks.shift() ?? (await next());
-          if (chunk) controller.enqueue(chunk);
-          else controller.close();
-        },
-        cancel: () => discard(reader),
-      });
-    }
-    return concat(chunks);
+  async #readChunks(body: ByteStream): Promise<Bytes | ByteStream> {
+    const [ahead, whole] = tap(body, { passing: (chunk) => this.#count(chunk?.length) }).tee();
+    const bytes = await readWithin(ahead, this.limit, (more) => this.reservation.reserve(more));
+    if (bytes) discard(whole);
+    return bytes ?? whole;
   }
 
-  #count(bytes: number, reader?: ReadableStreamDefaultReader): void {
+  #count(bytes = 0): void {
     this.#size += bytes;
-    if (this.#size <= this.limit) return;
-    this.tooLarge = true;
-    discard(reader);
-    throw new RangeError("The request body is over maxBodyBytes.");
+    this.tooLarge = this.#size > this.limit;
+    if (this.tooLarge) throw new RangeError("The request body is over maxBodyBytes.");
   }
 }

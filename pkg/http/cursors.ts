@@ -20,15 +20,15 @@ export class Cursors {
     return this.#looping.has(method);
   }
 
-  /** Notes a page. One from the cache is read only if it is new here. */
-  note({ method, subject }: RpcRequest, result: Uint8Array, isHit = false): void {
-    if (!subject) return;
-    const page = cursorId(method, subject);
-    if (isHit && this.#next.get(page) !== undefined) return;
+  /** Notes a page, and tells whether its list loops. One from the cache is read only if it is new. */
+  note({ method, subject }: RpcRequest, result: Uint8Array, isHit = false): boolean {
+    const page = subject && cursorId(method, subject);
+    if (!page || (isHit && this.#next.get(page) !== undefined)) return this.loops(method);
     let at: string | undefined = this.#next.set(page, nextCursorId(method, result));
     for (let steps = 0; at && at !== page && steps < REMEMBERED_PAGES; steps++)
       at = this.#next.get(at);
     if (at === page) this.found(method);
+    return this.loops(method);
   }
 
   found(method: string): void {

@@ -1,9 +1,8 @@
 import { decode } from "../bytes.js";
-import type { EndpointDriver } from "../driver/endpoint-driver.js";
 import { Recent } from "../session/recent.js";
 import { Session } from "../session/session.js";
 import { Cursors } from "./cursors.js";
-import type { HeaderMap, RpcRequest } from "./message.js";
+import { type HeaderMap, type RpcRequest, readRequest } from "./message.js";
 import { discard } from "./streams.js";
 import { NO_CREDENTIAL, type Upstream, type Visible } from "./upstream.js";
 
@@ -22,26 +21,36 @@ export class HttpSession extends Session {
   readonly #resumable = new Recent<RpcRequest>(RESUMABLE_EVENTS);
 
   constructor(
-    driver: EndpointDriver,
     readonly upstream: Upstream,
+    partition: string,
   ) {
-    super(driver, upstream.options);
-    driver.reader.anonymous = NO_CREDENTIAL;
+    super({ ...upstream.options, namespace: upstream.namespace, partition });
+    this.reader.anonymous = NO_CREDENTIAL;
   }
 
   /** The size past which a reply is not read. It has room for the envelope of the largest result. */
   get replyLimit(): number {
-    return Math.min(this.driver.driver.core.maxResultBytes, this.upstream.maxReplyBytes) + 4096;
+    return Math.min(this.driver.core.maxResultBytes, this.upstream.maxReplyBytes) + 4096;
   }
 
-  /** Learns from the status of a response, which is left as it is. */
-  async answered(verb: string, request: Visible, response: Response): Promise<void> {
+  /** Reads a client's message, and acts on it if it is a cancellation. */
+  read(body: Uint8Array, headers: HeaderMap): ReturnType<typeof readRequest> {
+    const message = readRequest(body, headers);
+    const notification = message === "notification" && JSON.parse(decode(body));
+    if (notification.method === "notifications/cancelled")
+      this.#cancels.get(inSession(headers, JSON.stringify(notification.params?.requestId)))?.();
+    return message;
+  }
+
+  /** Learns from the status of a response, which it gives back as it is. */
+  async answered(verb: string, request: Visible, response: Response): Promise<Response> {
     const sessionId = request.headers.get("mcp-session-id");
     const credential = () => this.upstream.keyOf(request, "").credential();
     await this.status(response.status, { verb, sessionId, credential }).catch((error: unknown) => {
       discard(response.body);
       throw error;
     });
+    return response;
   }
 
   /**
@@ -50,20 +59,11 @@ export class HttpSession extends Session {
    */
   cancellation(headers: HeaderMap, id: string, outcome: Promise<unknown>): Promise<void> {
     return new Promise((cancel) => {
-      // Without a session, an id names no one request, for us or for the server.
-      if (!headers.get("mcp-session-id")) return;
       const key = inSession(headers, id);
-      this.#cancels.set(key, cancel);
-      const forget = () => this.#cancels.delete(key);
-      outcome.then(forget, forget);
+      // Without a session, an id names no one request, for us or for the server.
+      if (headers.get("mcp-session-id")) this.#cancels.set(key, cancel);
+      void Promise.allSettled([outcome]).then(() => this.#cancels.delete(key));
     });
-  }
-
-  /** Takes a client's notification, which the core has found to be JSON. */
-  clientNotified(headers: HeaderMap, notification: Uint8Array): void {
-    const { method, params } = JSON.parse(decode(notification));
-    if (method === "notifications/cancelled")
-      this.#cancels.get(inSession(headers, JSON.stringify(params?.requestId)))?.();
   }
 
   /** Notes an event in the response to `rpc`, from which the client may resume. */

@@ -3,6 +3,8 @@ import type { Disposition, Mode, Reason } from "../types.js";
 import { forwardedStatus } from "../wasm/generated/core.js";
 import type { HttpSession } from "./http-session.js";
 import type { RpcRequest } from "./message.js";
+import type { Notices } from "./notices.js";
+import type { ByteStream } from "./streams.js";
 import type { Visible } from "./upstream.js";
 
 /** One HTTP request on its way to the server. `headers` are those that the server will get. */
@@ -15,7 +17,7 @@ export interface ProxiedRequest extends Visible {
   readonly signal: AbortSignal | undefined;
   /** Whether it may come from the last user's client. */
   readonly foreign?: boolean | undefined;
-  readonly observer?: ListObserver | undefined;
+  readonly observer?: Observer | undefined;
   send(signal: AbortSignal | null): Promise<Response>;
   /** Asked before each chunk of a cacheable reply is kept. After `false`, it streams through. */
   readonly reserve?: ((bytes: number) => boolean) | undefined;
@@ -24,22 +26,17 @@ export interface ProxiedRequest extends Visible {
 }
 
 /** Follows what one client knows of the server's lists. */
-export interface ListObserver {
-  /** The server has given a result for `method`. */
-  fetched(method: string): void;
-  /** The client has been given this result. */
-  given(method: string, result: Uint8Array): void;
-  /** A refresh has found that a stale result, which the client has, is out of date. */
-  changed(method: string): void;
-  /** Gives the client's notification stream, with room for news of that. A legacy one has no `listen`. */
-  carry(body: ReadableStream<Uint8Array>, listen?: RpcRequest): ReadableStream<Uint8Array>;
+export interface Observer {
+  /** The client has been given this result of `tools/list`. */
+  listed(result: Uint8Array): void;
+  readonly notices: Notices;
 }
 
 export interface Answer {
   /** The server's response, if this request was sent. */
   readonly response?: Response | undefined;
   /** JSON of our making, or the response's own bytes. Without it, the response is untouched. */
-  readonly body?: Piece[] | ReadableStream<Uint8Array> | undefined;
+  readonly body?: Piece[] | ByteStream | undefined;
   readonly cacheStatus: string;
 }
 

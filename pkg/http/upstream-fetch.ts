@@ -1,11 +1,12 @@
 import { concat } from "../bytes.js";
 import { Unshared, WireResult } from "../driver/lookup.js";
+import { Deferred } from "../driver/promises.js";
 import { forbidsReuse, isUnhinted } from "../wasm/generated/core.js";
 import { notify, send } from "./forward.js";
 import { type RpcRequest, readReply, type ServerMessage } from "./message.js";
-import type { Answer, ProxiedRequest } from "./proxied-request.js";
-import { type Format, formatOf, relay } from "./relay.js";
-import { discard } from "./streams.js";
+import type { Answer, Detail, ProxiedRequest } from "./proxied-request.js";
+import { formatOf, relay } from "./relay.js";
+import { type ByteStream, discard } from "./streams.js";
 
 /** A JSON-RPC error as plain data, so that each joiner can answer it under its own id. */
 export class RpcError {
@@ -21,21 +22,17 @@ export class RpcError {
  * meanwhile, in case that the result is not all there is to it.
  */
 export class UpstreamFetch {
+  readonly #outcome = new Deferred<WireResult | Unshared>();
   /** What the engine is told. */
-  readonly outcome: Promise<WireResult | Unshared>;
+  readonly outcome = this.#outcome.promise;
   /** The server's response, if the engine was given its result. */
   source: Response | undefined;
   /** Why the sender must get the server's own response, if it must. */
-  kept: "streamed" | "server-error" | "too-large" | "unshareable" | "malformed-result" | undefined;
+  kept: Detail | undefined;
   readonly #controller = new AbortController();
   #response: Response | undefined;
-  #body: ReadableStream<Uint8Array> | undefined;
-  #resolve!: (outcome: WireResult | Unshared) => void;
-  #reject!: (error: unknown) => void;
-  #settled = false;
-  #reading = false;
-  #handedOver = false;
-  readonly #abort = (): void => this.#controller.abort(this.proxied.signal?.reason);
+  #body: ByteStream | undefined;
+  #isHandedOver = false;
 
   /** `streaming` is called when something should not wait for the result, if there is a sender. */
   constructor(
@@ -44,23 +41,17 @@ export class UpstreamFetch {
     unwanted: AbortSignal,
     private readonly streaming: (() => void) | undefined,
   ) {
-    this.outcome = new Promise((resolve, reject) => {
-      this.#resolve = resolve;
-      this.#reject = reject;
-    });
-    const cancel = (): void => void (this.#handedOver || this.abort(unwanted.reason));
-    unwanted.addEventListener("abort", cancel);
-    void this.outcome.catch(() => {}).then(() => unwanted.removeEventListener("abort", cancel));
-    const cancellation = proxied.session.cancellation(proxied.headers, rpc.id, this.outcome);
-    void cancellation.then(() => this.#cancel());
+    unwanted.addEventListener("abort", () => this.#isHandedOver || this.abort(unwanted.reason));
+    proxied.session.cancellation(proxied.headers, rpc.id, this.outcome).then(() => this.#cancel());
     this.#travel().catch((error: unknown) => this.#fail(error));
   }
 
   /** Gives the response to the sender, whose signal rules it from now on. */
   handOver(cacheStatus: string): Answer {
-    this.#handedOver = true;
-    if (this.#reading) this.proxied.signal?.addEventListener("abort", this.#abort);
-    return { response: this.#response, body: this.#body, cacheStatus };
+    this.#isHandedOver = true;
+    const { signal } = this.proxied;
+    const body = signal ? this.#body?.pipeThrough(new TransformStream(), { signal }) : this.#body;
+    return { response: this.#response, body, cacheStatus };
   }
 
   abort(reason: unknown): void {
@@ -70,80 +61,71 @@ export class UpstreamFetch {
 
   /** Lets go of the connection, unless the sender has it. */
   close(): void {
-    if (!this.#handedOver) discard(this.#body ?? this.#response?.body);
+    if (!this.#isHandedOver) discard(this.#body ?? this.#response?.body);
   }
 
   /** The server will never answer, so the sender is let go and joiners send their own. */
   #cancel(): void {
-    if (this.#settled) return;
+    if (this.#outcome.isSettled) return;
     this.#keep("unshareable");
-    if (this.#handedOver) return;
+    if (this.#isHandedOver) return;
     this.close();
     this.#controller.abort();
-    this.#body = undefined;
-    this.#response = new Response(null, { status: 202 });
+    [this.#response, this.#body] = [new Response(null, { status: 202 }), undefined];
   }
 
   async #travel(): Promise<void> {
-    const response = await send(this.proxied, this.#controller.signal);
+    const { proxied, rpc } = this;
+    const response = await send(proxied, this.#controller.signal);
     // The host's `fetch` may pay the signal no heed.
-    if (this.#settled) return discard(response.body);
+    if (this.#outcome.isSettled) return discard(response.body);
     this.#response = response;
-    if (!response.ok) return this.#keep("server-error");
-    const format = formatOf(response);
-    if (!format) return this.#keep("malformed-result");
+    const format = response.ok && formatOf(response);
+    if (!format) return this.#keep(response.ok ? "malformed-result" : "server-error");
     if (forbidsReuse(response.headers.get("vary") ?? "")) this.#keep("unshareable");
-    this.#reading = true;
-    this.#body = this.#read(response, format);
-  }
-
-  #read(response: Response, format: Format): ReadableStream<Uint8Array> {
-    const { proxied } = this;
     const limit = proxied.session.replyLimit;
-    return relay(response, format, {
+    let size = 0;
+    this.#body = relay(response, {
       limit,
-      event: (id) => proxied.session.passed(proxied.headers, id, this.rpc),
+      event: (id) => proxied.session.passed(proxied.headers, id, rpc),
       admits: (bytes) => {
-        const admitted = this.#settled || (proxied.reserve?.(bytes) ?? true);
-        if (!admitted) this.#keep("too-large");
-        return admitted;
+        size += bytes;
+        const isAdmitted = this.#outcome.isSettled || (proxied.reserve?.(bytes) ?? true);
+        if (!isAdmitted) this.#keep("too-large");
+        return isAdmitted;
       },
-      message: (text) => {
-        const message = readReply(text, this.rpc.id);
-        const applied = notify(proxied, message);
-        this.#receive(message, format);
-        return applied;
+      message: (text) => this.#receive(readReply(text, rpc.id), format === "json"),
+      readsAhead: () => {
+        if (size > limit && !this.#outcome.isSettled) this.#keep("too-large");
+        return !this.#outcome.isSettled;
       },
-      readsAhead: (size) => {
-        if (size > limit && !this.#settled) this.#keep("too-large");
-        return !this.#settled;
-      },
-      ended: (failure) => {
-        this.#reading = false;
-        proxied.signal?.removeEventListener("abort", this.#abort);
-        // A legacy server may end a stream early, for the client to resume it.
-        if (!this.#settled) failure ? this.#fail(failure.error) : this.#keep("unshareable");
-      },
+      // A legacy server may end a stream early, for the client to resume it.
+      ended: (by) =>
+        this.#outcome.isSettled || (by ? this.#fail(by.error) : this.#keep("unshareable")),
     });
   }
 
-  #receive({ kind, bytes, code }: ServerMessage, format: Format): void {
+  #receive(message: ServerMessage, isWholeBody: boolean): unknown {
+    const { kind, bytes, code } = message;
+    const { session, observer } = this.proxied;
+    const applied = notify(this.proxied, message);
     if (kind === "result") {
       this.source = this.#response;
-      const { session, observer } = this.proxied;
       session.cursors.note(this.rpc, bytes);
-      observer?.fetched(this.rpc.method);
-      if (this.kept && this.streaming) observer?.given(this.rpc.method, bytes);
-      this.#settle(new WireResult(this.#hinted(bytes)));
+      const lister = this.rpc.method === "tools/list" ? observer : undefined;
+      if (lister) session.fetchedTools();
+      if (this.kept && this.streaming) lister?.listed(bytes);
+      this.#outcome.resolve(new WireResult(this.#hinted(bytes)));
     } else if (kind === "error") {
       this.kept ??= "server-error";
-      this.#refuse(new RpcError(code, bytes));
+      this.#outcome.reject(new RpcError(code, bytes));
     } else if (kind === "notification" || kind === "ping") {
       this.kept ??= "streamed";
       this.streaming?.();
     } else {
-      this.#keep(format === "json" ? "malformed-result" : "unshareable");
+      this.#keep(isWholeBody ? "malformed-result" : "unshareable");
     }
+    return applied;
   }
 
   #hinted(result: Uint8Array): Uint8Array {
@@ -155,24 +137,14 @@ export class UpstreamFetch {
     return concat([opening, isEmpty ? fields : `,${fields}`]);
   }
 
-  #keep(why: NonNullable<UpstreamFetch["kept"]>): void {
+  #keep(why: Detail): void {
     this.kept ??= why;
-    this.#settle(new Unshared(undefined));
-  }
-
-  #settle(outcome: WireResult | Unshared): void {
-    this.#settled = true;
-    this.#resolve(outcome);
+    this.#outcome.resolve(new Unshared(undefined));
   }
 
   /** A stream that the sender has may end by the sender's doing, so joiners then send their own. */
   #fail(error: unknown): void {
-    if (this.#handedOver) this.#keep("unshareable");
-    else this.#refuse(error);
-  }
-
-  #refuse(error: unknown): void {
-    this.#settled = true;
-    this.#reject(error);
+    if (this.#isHandedOver) this.#keep("unshareable");
+    else this.#outcome.reject(error);
   }
 }

@@ -1,10 +1,11 @@
-import { isThenable } from "../driver/promises.js";
+import { then } from "../driver/promises.js";
 import { requireOption } from "../errors.js";
-import { contextText, requireCredential } from "../options.js";
+import { contextText, requireFunction } from "../options.js";
 import type { HintPolicy } from "../server/policy.js";
 import { headerRole } from "../session/headers.js";
 import { Recent } from "../session/recent.js";
-import type { Credential, ReadCredential } from "../types.js";
+import { hostCredential } from "../session/session.js";
+import type { ReadCredential } from "../types.js";
 import { isSameInEverySession } from "../wasm/generated/core.js";
 import type { HeaderMap } from "./message.js";
 import { absolute, type Fetch, type HttpOptions } from "./options.js";
@@ -31,6 +32,7 @@ export interface Key {
 /** One MCP server: how requests reach it, and what they are keyed on. */
 export class Upstream {
   readonly url: string;
+  readonly namespace: string;
   readonly fetch: Fetch;
   /** For results that state none. */
   hints: HintPolicy | undefined;
@@ -47,10 +49,10 @@ export class Upstream {
     option: string,
   ) {
     this.url = (url && absolute(url)) || "";
-    requireOption(
-      /^https?:/.test(this.url),
-      `${option} must be the http or https URL of the MCP endpoint.`,
-    );
+    const problem = `${option} must be the http or https URL of the MCP endpoint.`;
+    requireOption(/^https?:/.test(this.url), problem);
+    requireFunction(options.fetch, "fetch");
+    this.namespace = options.namespace ?? String(url);
     // A browser's `fetch` refuses to be called as another object's method.
     const { fetch: next } = options;
     this.fetch = (input, init) => (next ?? fetch)(input, init);
@@ -97,16 +99,7 @@ export class Upstream {
     }
     const context = `[${this.#constant},${JSON.stringify(others)},${more}]`;
     const seen = JSON.stringify(secrets);
-    return { credential: () => this.#credential(seen), context: () => context };
-  }
-
-  /** The host's own `credential` covers what its `fetch` adds out of our sight. */
-  #credential(seen: string): ReturnType<ReadCredential> {
-    const joined = (own: Credential): string => {
-      requireCredential(own);
-      return seen + (own ?? "");
-    };
-    const own = this.options.credential?.();
-    return isThenable(own) ? own.then(joined) : joined(own);
+    const credential = () => then(hostCredential(this.options), (own) => seen + (own ?? ""));
+    return { credential, context: () => context };
   }
 }

@@ -1,13 +1,14 @@
 /** Tool calls: connect, verify, send. */
 
 import type { CallToolRequest, CallToolResult, Tool } from "@modelcontextprotocol/client";
+import type { Deadline } from "../driver/deadline.js";
 import { hasCode } from "../errors.js";
 import type { Plans } from "../session/plans.js";
 import type { Tool as Definition, Frozen, Send } from "../types.js";
 import type { Connection } from "./client/connection.js";
 import type { Fence } from "./client/hub-client.js";
 import type { Attempt } from "./connector.js";
-import { callDeadline, type Deadline } from "./deadline.js";
+import { callDeadline } from "./deadline.js";
 import type { Server } from "./server.js";
 import type { HubCallOptions } from "./types.js";
 
@@ -96,7 +97,7 @@ export class ToolCall {
         return dispatch(checked as Params, extra.tool as Tool);
       };
       const options = { digest, signal: this.#signal };
-      return server.driver.callTool(params, options, { send }) as ReturnType<typeof dispatch>;
+      return server.session.callTool(params, options, { send }) as ReturnType<typeof dispatch>;
     };
     return fence(this.params, (params, tool) => {
       attempt.sent = "call";

@@ -1,33 +1,6 @@
+import { Deadline } from "../driver/deadline.js";
 import { ServerError } from "./errors.js";
 import type { HubCallOptions } from "./types.js";
-
-/** A signal that aborts when `parent` does, or with `reason` after `delayMs`. */
-export class Deadline {
-  readonly #controller = new AbortController();
-  readonly signal = this.#controller.signal;
-  readonly #timer: ReturnType<typeof setTimeout>;
-  readonly #follow = (): void => this.#controller.abort(this.parent?.reason);
-
-  constructor(
-    private readonly parent: AbortSignal | undefined,
-    delayMs: number,
-    reason: Error,
-  ) {
-    parent?.throwIfAborted();
-    parent?.addEventListener("abort", this.#follow);
-    this.#timer = setTimeout(() => this.#controller.abort(reason), delayMs);
-  }
-
-  /** From now on, only `parent` aborts it. */
-  lift(): void {
-    clearTimeout(this.#timer);
-  }
-
-  release(): void {
-    this.lift();
-    this.parent?.removeEventListener("abort", this.#follow);
-  }
-}
 
 /** Ends a call's wait for its server, if it has a `timeout`. */
 export function callDeadline(
@@ -36,5 +9,5 @@ export function callDeadline(
 ): Deadline | undefined {
   if (timeout === undefined) return undefined;
   const cause = new Error(`It was not ready for the call within ${timeout} ms.`);
-  return new Deadline(signal, timeout, new ServerError(server, "failed", cause));
+  return new Deadline(signal, timeout, () => new ServerError(server, "failed", cause));
 }

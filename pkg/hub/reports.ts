@@ -86,7 +86,7 @@ export function detailsOf(member: Member | undefined): ServerDetails {
     changes: listing?.changes,
     digest: listing?.catalog.digest,
     capabilities: connection?.client.getServerCapabilities(),
-    listener: connection && server.driver.reader.listener,
+    listener: connection && server.session.reader.listener,
   };
 }
 

@@ -1,7 +1,6 @@
 import type { Delivery } from "../driver/delivery.js";
-import type { EndpointDriver } from "../driver/endpoint-driver.js";
 import { CATALOG, type Lookup } from "../driver/lookup.js";
-import { driverOf, type Endpoint } from "../endpoint.js";
+import { Endpoint } from "../endpoint.js";
 import { hasCode } from "../errors.js";
 import { Session } from "../session/session.js";
 import type { Catalog, Frozen, Tool } from "../types.js";
@@ -32,7 +31,7 @@ export interface ServerOwner {
 /** One server's tools. Its endpoint needs no SDK, and connects only when the cache has to ask. */
 export class Server {
   readonly endpoint: Endpoint;
-  readonly driver: EndpointDriver;
+  readonly session: Session;
   readonly upstream: Upstream;
   readonly churn: Churn;
   readonly #lookup: Lookup = {
@@ -51,27 +50,31 @@ export class Server {
     private readonly owner: ServerOwner,
   ) {
     const { settings, partition } = owner;
-    this.endpoint = settings.cache.endpoint({
+    this.session = new Session({
       ...entry.lifetimes,
+      cache: settings.cache,
       namespace: entry.namespace,
       partition,
       credential: () => currentCredential(entry),
       // The revision and the session are left out, as they are unknown until there is a connection.
       context: { name: entry.name, capabilities: settings.capabilities ?? {} },
-      send: (...request) => this.upstream.send(...request),
+      sessions: "shared",
+      // The hub's plans are by qualified name, and span its servers.
+      fence: false,
     });
+    this.session.reroute({ send: (...request) => this.upstream.send(...request) });
+    this.endpoint = new Endpoint(this.session);
     this.churn = new Churn(owner.changed);
     this.#waiter = new Waiter(settings.waitMs);
-    this.driver = driverOf(this.endpoint);
-    if (entry.authProvider) this.driver.reader.anonymous = credentialWith(entry, undefined);
+    if (entry.authProvider) this.session.reader.anonymous = credentialWith(entry, undefined);
     this.upstream = new Upstream({
       entry,
       settings,
-      session: new Session(this.driver, { sessions: "shared" }),
+      session: this.session,
       tools: owner.tools,
       toolsChanged: async () => {
         this.churn.note();
-        if (await this.driver.revalidate(this.#lookup)) this.#catchUp();
+        if (await this.session.revalidate(this.#lookup)) this.#catchUp();
       },
       statusChanged: owner.changed,
     });
@@ -98,7 +101,7 @@ export class Server {
       if (delivery.disposition === "hit") return listing;
       this.upstream.listSucceeded();
       // A host may exit as soon as it has its tools, and every start would then be a first run.
-      if (isFirst) await this.driver.driver.written();
+      if (isFirst) await this.session.driver.written();
       return listing;
     } catch (error) {
       options?.signal?.throwIfAborted();
@@ -163,11 +166,11 @@ export class Server {
 
   async #lookUp(lookup: Lookup): Promise<Delivery> {
     try {
-      return await this.driver.lookup(lookup);
+      return await this.session.lookup(lookup);
     } catch (error) {
       // It may have joined the request of another hub on this cache, which has closed since.
       if (!hasCode(error, "authority-changed") || this.#isClosed) throw error;
-      return this.driver.lookup(lookup);
+      return this.session.lookup(lookup);
     }
   }
 

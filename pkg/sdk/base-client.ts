@@ -1,52 +1,39 @@
-import {
-  Client,
-  type ClientCapabilities,
-  type ClientOptions,
-  type ConnectOptions,
-  type DiscoverResult,
-  type Implementation,
-  isSpecType,
-  mergeCapabilities,
-  SERVER_INFO_META_KEY,
-  type ServerCapabilities,
-  type Transport,
-  type VersionNegotiationOptions,
-} from "@modelcontextprotocol/client";
+import * as sdk from "@modelcontextprotocol/client";
 import { withLegacyFallback } from "./probe.js";
 
 /** What a client says of itself that can change a server's answers. */
 export interface ClientSettings {
-  capabilities: ClientCapabilities;
+  capabilities: sdk.ClientCapabilities;
   /** The host's own choice, if it made one. */
-  negotiation?: VersionNegotiationOptions | undefined;
+  negotiation?: sdk.VersionNegotiationOptions | undefined;
   versions?: readonly string[] | undefined;
 }
 
 interface ServerDescription {
-  readonly discovery?: DiscoverResult;
-  readonly capabilities: ServerCapabilities | undefined;
-  readonly serverInfo?: Implementation | undefined;
+  readonly discovery?: sdk.DiscoverResult;
+  readonly capabilities: sdk.ServerCapabilities | undefined;
+  readonly serverInfo?: sdk.Implementation | undefined;
 }
 
 /** The official client, but that it probes by default, tells its settings and can forget a server. */
-export class BaseClient extends Client {
+export class BaseClient extends sdk.Client {
   // Extensions use the client inside the SDK's constructor, before any `#field` exists.
   declare protected clientSettings: ClientSettings;
   /** Takes the place of what the handshake said. */
   declare private description: ServerDescription | undefined;
 
-  constructor(info: Implementation, options: ClientOptions) {
+  constructor(info: sdk.Implementation, options: sdk.ClientOptions) {
     const { versionNegotiation: chosen } = options;
     super(info, { ...options, versionNegotiation: { ...chosen, mode: chosen?.mode ?? "auto" } });
     const registered = this.clientSettings?.capabilities ?? {};
     this.clientSettings = {
-      capabilities: mergeCapabilities({ ...options.capabilities }, registered),
+      capabilities: sdk.mergeCapabilities({ ...options.capabilities }, registered),
       negotiation: chosen,
       versions: options.supportedProtocolVersions,
     };
   }
 
-  override connect(transport: Transport, options?: ConnectOptions): Promise<void> {
+  override connect(transport: sdk.Transport, options?: sdk.ConnectOptions): Promise<void> {
     // A resumed session has no handshake to learn from.
     if (transport.sessionId === undefined) this.description = undefined;
     const { mode, probe } = this.clientSettings.negotiation ?? {};
@@ -60,19 +47,22 @@ export class BaseClient extends Client {
     if (!this.transport) this.description = undefined;
   }
 
-  override registerCapabilities(added: ClientCapabilities): void {
+  override registerCapabilities(added: sdk.ClientCapabilities): void {
     super.registerCapabilities(added);
     this.clientSettings ??= { capabilities: {} };
-    this.clientSettings.capabilities = mergeCapabilities(this.clientSettings.capabilities, added);
+    this.clientSettings.capabilities = sdk.mergeCapabilities(
+      this.clientSettings.capabilities,
+      added,
+    );
   }
 
-  override setVersionNegotiation(options: VersionNegotiationOptions | undefined): void {
+  override setVersionNegotiation(options: sdk.VersionNegotiationOptions | undefined): void {
     super.setVersionNegotiation(options);
     this.clientSettings ??= { capabilities: {} };
     this.clientSettings.negotiation = { ...options, mode: options?.mode ?? "legacy" };
   }
 
-  override getDiscoverResult(): DiscoverResult | undefined {
+  override getDiscoverResult(): sdk.DiscoverResult | undefined {
     return this.description ? this.description.discovery : super.getDiscoverResult();
   }
 
@@ -80,21 +70,21 @@ export class BaseClient extends Client {
     return this.description ? this.description.discovery?.instructions : super.getInstructions();
   }
 
-  override getServerCapabilities(): ServerCapabilities | undefined {
+  override getServerCapabilities(): sdk.ServerCapabilities | undefined {
     return this.description ? this.description.capabilities : super.getServerCapabilities();
   }
 
-  override getServerVersion(): Implementation | undefined {
+  override getServerVersion(): sdk.Implementation | undefined {
     return this.description ? this.description.serverInfo : super.getServerVersion();
   }
 
   /** Makes `discovery` what the getters say of the server. */
-  protected describeServer(discovery: DiscoverResult): void {
-    const info = discovery._meta?.[SERVER_INFO_META_KEY];
+  protected describeServer(discovery: sdk.DiscoverResult): void {
+    const info = discovery._meta?.[sdk.SERVER_INFO_META_KEY];
     this.description = {
       discovery,
       capabilities: discovery.capabilities,
-      serverInfo: isSpecType.Implementation(info) ? info : undefined,
+      serverInfo: sdk.isSpecType.Implementation(info) ? info : undefined,
     };
   }
 

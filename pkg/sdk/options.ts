@@ -1,12 +1,7 @@
-import type {
-  CallToolRequestOptions,
-  ClientOptions,
-  ResponseCacheStore,
-} from "@modelcontextprotocol/client";
-import type { McpCache } from "../cache.js";
+import type * as sdk from "@modelcontextprotocol/client";
+import { driverOfCache } from "../cache.js";
 import { requireOption } from "../errors.js";
-import { ENDPOINT_SETTINGS, isObject } from "../options.js";
-import type { EndpointSettings } from "../types.js";
+import { SESSION_OPTIONS, type SessionOptions } from "../session/session.js";
 import { remembering } from "./output-schemas.js";
 
 /** The options of the SDK's own cache, and what takes the place of each. */
@@ -18,27 +13,19 @@ const REPLACED = {
 } as const;
 
 export interface CachedClientOptions
-  extends EndpointSettings,
-    Omit<ClientOptions, keyof typeof REPLACED> {
-  cache: McpCache;
-  /** `"shared"` is your word that a legacy server's lists do not vary by session. */
-  sessions?: "separate" | "shared" | undefined;
+  extends SessionOptions,
+    Omit<sdk.ClientOptions, keyof typeof REPLACED> {
   /** Whether to ask a modern server for its list changes. Default: `true`. */
   listen?: boolean | undefined;
-  /**
-   * Whether a call with no `digest` is sent only if its tool is still as this client was given it.
-   * Default: `true` with `minTtlMs` or `maxStaleMs`, and otherwise `false`.
-   */
-  fence?: boolean | undefined;
 }
 
-export type FencedCallOptions = CallToolRequestOptions & {
+export type FencedCallOptions = sdk.CallToolRequestOptions & {
   /** The digest that the call was planned against: the catalog's, or that one tool's. */
   digest?: string | undefined;
 };
 
 /** The SDK's cache holds nothing, so it can serve nothing. */
-const NO_STORE: ResponseCacheStore = {
+const NO_STORE: sdk.ResponseCacheStore = {
   get: () => undefined,
   set: () => 0,
   delete() {},
@@ -47,27 +34,17 @@ const NO_STORE: ResponseCacheStore = {
 };
 
 /** A name without its case, separators, unit or plural. */
-function stem(name: string): string {
-  return name.toLowerCase().replace(/[_-]|m?s$/g, "");
-}
-
-/** Unknown options may be the SDK's, so only a near miss of one of ours can be refused. */
-function refuseNearMisses(options: object): void {
-  const ours = [...ENDPOINT_SETTINGS, "cache", "sessions", "listen", "fence"];
-  for (const name of Object.keys(options)) {
-    const meant = ours.find((own) => stem(own) === stem(name)) ?? name;
-    requireOption(meant === name, `${name} is not an option of CachedClient. Use ${meant}.`);
-  }
-}
+const stem = (name: string): string => name.toLowerCase().replace(/[_-]|m?s$/g, "");
 
 /** Checks the options, and gives those that the official client starts with. */
-export function clientOptions(options: CachedClientOptions): ClientOptions {
-  requireOption(
-    isObject(options) && typeof options.cache?.endpoint === "function",
-    "cache must be an McpCache. Pass the result of await McpCache.open().",
-  );
-  refuseNearMisses(options);
-  const { listen = true } = options;
+export function clientOptions(options: CachedClientOptions): sdk.ClientOptions {
+  driverOfCache(options?.cache);
+  // Unknown options may be the SDK's, so only a near miss of one of ours can be refused.
+  for (const name of Object.keys(options)) {
+    const meant = [...SESSION_OPTIONS, "listen"].find((own) => stem(own) === stem(name)) ?? name;
+    requireOption(meant === name, `${name} is not an option of CachedClient. Use ${meant}.`);
+  }
+  const { listen = true, jsonSchemaValidator: own } = options;
   requireOption(typeof listen === "boolean", "listen must be true or false.");
   for (const [name, successor] of Object.entries(REPLACED)) {
     requireOption(
@@ -75,14 +52,5 @@ export function clientOptions(options: CachedClientOptions): ClientOptions {
       `${name} is for the SDK's own cache, which CachedClient does not use. Use ${successor}.`,
     );
   }
-  return {
-    ...options,
-    responseCacheStore: NO_STORE,
-    jsonSchemaValidator: options.jsonSchemaValidator && remembering(options.jsonSchemaValidator),
-  };
-}
-
-export function endpointSettings(options: CachedClientOptions): EndpointSettings {
-  const entries = ENDPOINT_SETTINGS.map((name) => [name, options[name]]);
-  return Object.fromEntries(entries);
+  return { ...options, responseCacheStore: NO_STORE, jsonSchemaValidator: own && remembering(own) };
 }

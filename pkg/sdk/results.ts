@@ -1,13 +1,11 @@
 /** Has a result checked by the SDK's own schemas, forgiving what need not cost the caller all of it. */
-import {
-  type Client,
-  type StandardSchemaV1Sync,
-  specTypeSchemas,
-} from "@modelcontextprotocol/client";
+import * as sdk from "@modelcontextprotocol/client";
 import type { Tree } from "../driver/tree.js";
 import { isObject } from "../options.js";
 import { hasValidHeaders } from "../session/headers.js";
 import type { ListMethod } from "../types.js";
+
+export type Logger = { warn?(text: string): void };
 
 /** Of each list: the name of its array, the capability that offers it, and the type of an item. */
 export const LISTS = {
@@ -43,41 +41,33 @@ export function envelopeOf(method: string, result: Tree): Tree {
 }
 
 /** The result as `client` gives it out. Each list item that must be left out is reported. */
-export function vetted(
-  client: Client,
-  method: string,
-  { resultType: _, ...result }: Tree,
-  logger?: { warn?(text: string): void },
-): Tree {
+export function vetted(client: sdk.Client, method: string, given: Tree, logger?: Logger): Tree {
+  const { resultType: _, ...result } = given;
   if (!isList(method)) return result;
   if (result.nextCursor === null) delete result.nextCursor;
   const { field, type } = LISTS[method];
-  const schema = specTypeSchemas[type];
+  const schema = sdk.specTypeSchemas[type];
   const checksHeaders = type === "Tool" && mirrorsHeaders(client);
   const kept: unknown[] = [];
-  for (const [index, given] of (result[field] as unknown[]).entries()) {
-    const isOdd = faultOf(schema, given);
-    const item = isOdd ? withoutNulls(given, 2) : given;
+  const exclude = (what: string) => logger?.warn?.(`[mcp-cache] excluding ${what}`);
+  for (const [index, sent] of (result[field] as unknown[]).entries()) {
+    const isOdd = faultOf(schema, sent);
+    const item = isOdd ? withoutNulls(sent, 2) : sent;
     const fault = isOdd && faultOf(schema, item);
-    const reason = fault
-      ? `item ${index} from ${method}: ${fault}`
-      : checksHeaders &&
-        !hasValidHeaders(item) &&
-        `tool '${(item as Tree).name}' from ${method}: its x-mcp-header is invalid`;
-    if (reason) logger?.warn?.(`[mcp-cache] excluding ${reason}`);
-    else kept.push(item);
+    if (fault) exclude(`item ${index} from ${method}: ${fault}`);
+    else if (!checksHeaders || hasValidHeaders(item)) kept.push(item);
+    else exclude(`tool '${(item as Tree).name}' from ${method}: its x-mcp-header is invalid`);
   }
-  result[field] = kept;
-  return result;
+  return { ...result, [field]: kept };
 }
 
 /** As in the SDK, which tells stdio in the same way. */
-function mirrorsHeaders(client: Client): boolean {
+function mirrorsHeaders(client: sdk.Client): boolean {
   const { transport = {} } = client;
   return client.getProtocolEra() === "modern" && !("stderr" in transport && "pid" in transport);
 }
 
-function faultOf(schema: StandardSchemaV1Sync, item: unknown): string | undefined {
+function faultOf(schema: sdk.StandardSchemaV1Sync, item: unknown): string | undefined {
   const issue = schema["~standard"].validate(shallow(item)).issues?.[0];
   return issue && `${issue.path?.join(".") ?? ""} ${issue.message}`.trim();
 }

@@ -1,4 +1,4 @@
-import type { Client, ListToolsResult, RequestOptions, Tool } from "@modelcontextprotocol/client";
+import type * as sdk from "@modelcontextprotocol/client";
 import type { Delivery } from "../driver/delivery.js";
 import { errorCode } from "../driver/fetch.js";
 import { CATALOG, type Lookup } from "../driver/lookup.js";
@@ -8,7 +8,7 @@ import type { CatalogState } from "../types.js";
 import { find } from "./attempt.js";
 import type { Connection } from "./connection.js";
 import { notConnected } from "./errors.js";
-import { type CallParams, Fence } from "./fence.js";
+import { type CallParams, fenced } from "./fence.js";
 import type { FencedCallOptions } from "./options.js";
 import { OutputSchemas } from "./output-schemas.js";
 
@@ -19,28 +19,24 @@ const HEADER_MISMATCH = -32020;
 
 /** Gives each tool call its definition, from which the SDK makes headers and checks the output. */
 export class ToolCalls {
-  readonly fence: Fence;
   readonly #schemas = new OutputSchemas();
   /** The tools that this client saw last. As in the SDK, they outlast their lifetime here. */
-  #listed: readonly Tool[] | undefined;
+  #listed: readonly sdk.Tool[] | undefined;
 
   constructor(
-    client: Client,
     private readonly connection: Connection,
     private readonly state: () => CatalogState,
-  ) {
-    this.fence = new Fence(client, connection);
-  }
+  ) {}
 
   /** Notes any result that the client or its endpoint gives out. */
   delivered({ method, shape, mode }: Lookup, delivery: Delivery): Delivery {
-    const { body } = delivery;
-    const given = method === CATALOG.method && (body.tree() as Partial<ListToolsResult>).tools;
+    const { body, disposition } = delivery;
+    const given = method === CATALOG.method && (body.tree() as Partial<sdk.ListToolsResult>).tools;
     if (!given) return delivery;
     // What the cache could not take in is its caller's to change.
-    const tools = body.untouched ? (copy(given) as Tool[]) : given;
+    const tools = body.untouched ? (copy(given) as sdk.Tool[]) : given;
     const isCatalog = shape === "list" && mode !== "bypass";
-    this.fence.given(tools, isCatalog);
+    this.connection.listed(tools, !isCatalog && disposition !== "hit");
     if (isCatalog) this.#listed = tools;
     return delivery;
   }
@@ -50,26 +46,19 @@ export class ToolCalls {
     this.#listed = undefined;
   }
 
-  /** Makes a whole call through `call`, and once more after a header mismatch. */
-  async call<T>(
-    params: CallParams,
-    options: FencedCallOptions | undefined,
-    call: Call<T>,
-  ): Promise<T> {
+  /** Makes a whole call through `send`, and once more after a header mismatch. */
+  call<T>(params: CallParams, options: FencedCallOptions | undefined, send: Call<T>): Promise<T> {
     const own = options && !("digest" in options) ? options.toolDefinition : undefined;
     const attempt = (again: boolean): Promise<T> =>
-      this.fence.request(params, options, async (checked, passed, fenced) => {
-        const tool = fenced ?? own ?? (await this.#definition(params.name, passed, again));
-        return call(checked, { ...passed, toolDefinition: this.#schemas.definition(tool) });
+      fenced(this.connection, params, options, async (checked, passed, planned) => {
+        const tool = planned ?? own ?? (await this.#definition(params.name, passed, again));
+        return send(checked, { ...passed, toolDefinition: this.#schemas.definition(tool) });
       });
-    try {
-      return await attempt(false);
-    } catch (error) {
+    return attempt(false).catch((error: unknown) => {
       // A legacy server may mean anything by that code, and may have run the tool.
-      const isMismatch = errorCode(error) === HEADER_MISMATCH && this.connection.isModern;
-      if (!isMismatch || own) throw error;
+      if (errorCode(error) !== HEADER_MISMATCH || !this.connection.isModern || own) throw error;
       return attempt(true);
-    }
+    });
   }
 
   /** The tasks extension makes its calls past the client's `callTool`. */
@@ -79,20 +68,19 @@ export class ToolCalls {
     extension.callTool = (params, options) => this.call(params, options, call);
   }
 
-  async #definition(name: string, options: RequestOptions, refresh: boolean): Promise<Tool> {
+  async #definition(name: string, { signal, timeout }: sdk.RequestOptions, refresh: boolean) {
     if (!this.#listed || refresh || !["stale", "empty"].includes(this.state())) {
       // A client that has never listed tools does not start now, but it uses a cached catalog.
       const lookup = this.#listed || refresh ? CATALOG : { ...CATALOG, send: notConnected };
-      const { signal, timeout } = options;
       const given = { signal, timeout, cacheMode: refresh ? "refresh" : "use" } as const;
       const found = await find(this.connection, lookup, given).catch((error: unknown) => {
         // The call can do without a definition, but not without its user.
         if (hasCode(error, "authority-changed")) throw error;
       });
-      this.#listed = (found?.body.items() ?? []) as readonly Tool[];
+      this.#listed = (found?.body.items() ?? []) as readonly sdk.Tool[];
     }
     // With no definition at all, the SDK would add a recovery of its own.
-    const blank: Tool = { name, inputSchema: { type: "object" } };
+    const blank: sdk.Tool = { name, inputSchema: { type: "object" } };
     return this.#listed.findLast((tool) => tool.name === name) ?? blank;
   }
 }

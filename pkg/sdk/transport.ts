@@ -2,12 +2,12 @@
  * All that this package reads of a transport and that the SDK's types keep private. If the SDK moves
  * any of it, the transport counts as one that cannot be read, and nothing is reused on a guess.
  */
-import type { AuthProvider, FetchLike, Transport } from "@modelcontextprotocol/client";
+import type * as sdk from "@modelcontextprotocol/client";
 
-interface Internals extends Transport {
-  readonly _authProvider?: AuthProvider | undefined;
+interface Internals extends sdk.Transport {
+  readonly _authProvider?: sdk.AuthProvider | undefined;
   readonly _requestInit?: RequestInit | undefined;
-  _fetch?: FetchLike | undefined;
+  _fetch?: sdk.FetchLike | undefined;
 }
 
 /** Whether `tokenOf` and `headersOf` give all that the transport sends, and its statuses show. */
@@ -29,8 +29,11 @@ export function headersOf(transport: Internals): HeadersInit | undefined {
 }
 
 /** Puts `wrap` around an HTTP transport's `fetch`, and tells whether it could. */
-export function wrapFetch(transport: Internals, wrap: (inner: FetchLike) => FetchLike): boolean {
+export function wrapFetch(
+  transport: Internals,
+  wrap: (inner: sdk.FetchLike, ...request: Parameters<sdk.FetchLike>) => Promise<Response>,
+): boolean {
   if (!("_fetch" in transport)) return false;
-  transport._fetch = wrap(transport._fetch ?? ((url, init) => fetch(url, init)));
+  transport._fetch = wrap.bind(undefined, transport._fetch ?? ((url, init) => fetch(url, init)));
   return true;
 }

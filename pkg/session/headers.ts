@@ -5,6 +5,9 @@ import * as core from "../wasm/generated/core.js";
 
 export { isAuthStatus } from "../wasm/generated/core.js";
 
+/** What a client assumes of a server that it knows nothing about. */
+export const MODERN_REVISION = "2026-07-28";
+
 /** Clients choose the names, so there must be an end to them. */
 const REMEMBERED_NAMES = 256;
 
@@ -23,6 +26,10 @@ function remembered<Verdict>(judge: (name: string) => Verdict): (name: string) =
 
 export const headerRole = /* @__PURE__ */ remembered(core.headerRole);
 export const reachesServer = /* @__PURE__ */ remembered(core.reachesServer);
+
+export function withRole(headers: Iterable<[string, string]>, role: core.HeaderRole) {
+  return [...headers].filter(([name]) => headerRole(name) === role);
+}
 
 /** Whether a modern client may offer the tool. The spec has it drop one with a wrong `x-mcp-header`. */
 export function hasValidHeaders(tool: unknown): boolean {

@@ -3,17 +3,17 @@ import { honours, StreamEvent, stepListener } from "../wasm/generated/core.js";
 
 /** One notification stream, from its request to its end. */
 export interface Stream {
-  /** The server has acknowledged these parts of the filter, or has opened a legacy stream. */
-  opened(granted?: unknown): void;
+  /** The server has acknowledged these parts of the filter. */
+  acknowledged(granted: unknown): void;
   /** It has carried a notification. */
   notified(): void;
   /** It has ended, or has failed to open. */
   closed(): void;
   /**
-   * The request for a legacy stream got this status and no stream. A server that offers none says
-   * so in many ways, and may first ask for a new token.
+   * The request for a legacy stream got this status, or zero for none. A server that offers no stream
+   * says so in many ways, and may first ask for a new token.
    */
-  declined(status?: number): void;
+  answered(status: number, isOpen: boolean): void;
 }
 
 /** Turns what happens to an endpoint's streams into the states of its listener. */
@@ -43,15 +43,17 @@ export class Listener {
       step(event);
     };
     const stream: Stream = {
-      opened(granted) {
+      acknowledged(granted) {
         if (filter === undefined) return step(StreamEvent.Live);
         const isWhole = honours(JSON.stringify(filter), JSON.stringify(granted) ?? "");
         step(isWhole ? StreamEvent.Honoured : StreamEvent.Lost);
       },
       notified: () => step(StreamEvent.Live),
       closed: () => end(StreamEvent.Lost),
-      declined: (status = 0) =>
-        end(this.isExpected || status >= 500 ? StreamEvent.Lost : StreamEvent.Declined),
+      answered: (status, isOpen) => {
+        if (isOpen) step(StreamEvent.Live);
+        else end(this.isExpected || status >= 500 ? StreamEvent.Lost : StreamEvent.Declined);
+      },
     };
     this.#streams.add(stream);
     if (filter !== undefined) step(StreamEvent.Requested);

@@ -49,10 +49,13 @@ export class Plans {
   /**
    * Makes a call through `send`, which must fence it on `digest`. There is none for a name that the
    * client was never given. The first call after a name's definition changed is refused.
+   *
+   * Where the fence cannot walk a list that repeats a cursor, `relist` shows these plans its pages.
    */
   async call<T>(
     name: unknown,
     send: (digest: string | undefined, tool?: Tree) => Promise<T>,
+    relist?: () => unknown,
   ): Promise<T> {
     this.#read();
     const plan = this.#plans.get(name);
@@ -65,6 +68,10 @@ export class Plans {
     } catch (error) {
       if (!(error instanceof McpCacheError)) throw error;
       if (error.code === "unknown-tool" && plan.isAmbiguous) return send(undefined);
+      if (error.code === "cursor-loop" && relist) {
+        await relist();
+        return this.call(name, () => send(undefined));
+      }
       if (error.code !== "catalog-changed") throw error;
       plan.state = planAfter(plan.state, PlanEvent.Refused);
       throw refusal(error);

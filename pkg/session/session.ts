@@ -1,19 +1,35 @@
-import type { EndpointDriver } from "../driver/endpoint-driver.js";
-import type { Lookup, Route } from "../driver/lookup.js";
+import { driverOfCache, type McpCache } from "../cache.js";
+import { EndpointDriver } from "../driver/endpoint-driver.js";
+import type { Route } from "../driver/lookup.js";
+import { type Pending, then } from "../driver/promises.js";
 import { requireOption } from "../errors.js";
-import { isObject } from "../options.js";
+import { ENDPOINT_SETTINGS, isObject, requireCredential } from "../options.js";
+import type { Credential, EndpointSettings, Mode } from "../types.js";
 import * as core from "../wasm/generated/core.js";
 import { Listener, type Stream } from "./listener.js";
 import { Plans } from "./plans.js";
 import { Recent } from "./recent.js";
 
-export interface SessionOptions {
-  readonly sessions?: "separate" | "shared" | undefined;
-  readonly fence?: boolean | undefined;
-  readonly minTtlMs?: number | undefined;
-  readonly maxStaleMs?: number | undefined;
-  readonly droppedTtlMs?: number | undefined;
-  readonly digestFields?: readonly string[] | undefined;
+/** What every adapter takes. */
+export interface SessionOptions extends EndpointSettings {
+  cache: McpCache;
+  /** `"shared"` is your word that a legacy server's lists do not vary by session. */
+  sessions?: "separate" | "shared" | undefined;
+  /**
+   * Whether the client's own tool call is sent only if the tool is still as the client was given it.
+   * Default: `true` with `minTtlMs` or `maxStaleMs`, and otherwise `false`.
+   */
+  fence?: boolean | undefined;
+}
+
+export const SESSION_OPTIONS = [...ENDPOINT_SETTINGS, "cache", "sessions", "fence"] as const;
+
+/** The host's own `credential`, which covers what it adds to a request out of our sight. */
+export function hostCredential(options: Pick<SessionOptions, "credential">): Pending<Credential> {
+  return then(options.credential?.(), (credential) => {
+    requireCredential(credential);
+    return credential;
+  });
 }
 
 /** What is known of a request's sender. */
@@ -36,10 +52,10 @@ interface Answered {
 const REMEMBERED_SESSIONS = 256;
 
 /**
- * Shows one endpoint's traffic to the core, which decides what it means. It knows no transport and
- * no SDK, outlives any number of connections, and has nothing to free.
+ * An endpoint that shows its client's traffic to the core, which decides what it means. It knows no
+ * transport and no SDK, and outlives any number of connections. Each adapter gives it a route.
  */
-export class Session {
+export class Session extends EndpointDriver {
   /** Whether the client's own tool calls go through `plans`. */
   readonly fences: boolean;
   readonly plans: Plans;
@@ -50,10 +66,9 @@ export class Session {
   #questions = 0;
   #servesGet = false;
 
-  constructor(
-    readonly driver: EndpointDriver,
-    options: SessionOptions = {},
-  ) {
+  constructor(options: SessionOptions) {
+    const settings = ENDPOINT_SETTINGS.map((name) => [name, options[name]]);
+    super(driverOfCache(options.cache), { ...Object.fromEntries(settings), send() {} });
     const { sessions = "separate", fence = !!(options.minTtlMs || options.maxStaleMs) } = options;
     requireOption(
       sessions === "separate" || sessions === "shared",
@@ -64,7 +79,7 @@ export class Session {
     this.plans = new Plans(options.digestFields && [...options.digestFields]);
     this.#sharesSessions = sessions === "shared";
     this.#listener = new Listener(
-      (state) => driver.setListener(state),
+      (state) => this.setListener(state),
       options.droppedTtlMs !== undefined,
     );
   }
@@ -73,6 +88,13 @@ export class Session {
   access({ sessionId, hasProof = false, foreign = false }: Sender): core.Access {
     const isLost = this.#healthOf(sessionId) !== core.Health.Live;
     return core.accessOf(foreign, isLost, hasProof, this.fences);
+  }
+
+  /** The mode for a sender who asks for `mode`. */
+  modeFor(sender: Sender, mode: Mode = "use"): Mode {
+    return mode === "use" && sender.sessionId && this.access(sender) === "refresh"
+      ? "refresh"
+      : mode;
   }
 
   /** Whether the key for `method` leaves out the legacy session. */
@@ -86,11 +108,6 @@ export class Session {
     return () => questions === this.#questions;
   }
 
-  /** A new connection, on which no catalog has been fetched yet. */
-  connected(): void {
-    this.driver.connected();
-  }
-
   /** A notification stream has been asked for. A legacy one has no `filter`. */
   listen(filter?: unknown): Stream {
     return this.#listener.add(filter);
@@ -100,23 +117,20 @@ export class Session {
   async received(message: unknown): Promise<void> {
     if (!isObject(message) || typeof message.method !== "string") return;
     const { id, method, params } = message;
-    if (id === undefined) await this.driver.notify({ method, params });
+    if (id === undefined) await this.notify({ method, params });
     else if (core.isQuestion(method)) this.#questions++;
+  }
+
+  /** Notes tools that the client was given, which must never change. */
+  listed(tools: readonly unknown[], isPastCatalog: boolean): void {
+    if (!this.fences) return;
+    this.plans.listed(tools);
+    if (isPastCatalog) this.fetchedTools();
   }
 
   /** Ends the entries of a list that is known to have changed, as its notification would. */
   outdated(method: string): Promise<void> {
     return this.received({ method: `notifications/${method.split("/")[0]}/list_changed` });
-  }
-
-  /** The result of a request that the driver did not send, as a value or as its JSON. */
-  replied(method: string, result: unknown): void {
-    this.driver.replied(method, result);
-  }
-
-  /** A JSON-RPC error to a request that the driver did not send. */
-  failed(method: string, params: Lookup["params"], code: number): void {
-    this.driver.failed(method, params, code);
   }
 
   /** The HTTP status of any request. It rejects only if `credential` does. */
@@ -130,11 +144,18 @@ export class Session {
         verb === "DELETE" && isOk ? core.Health.Ended : core.healthAfter(before, status);
       if (after !== before) this.#health.set(sessionId, after);
     }
-    if (core.isAuthStatus(status)) await this.driver.unauthorized(await credential());
+    if (core.isAuthStatus(status)) await this.unauthorized(await credential());
   }
 
-  /** The partition has changed. The last user's plans and streams are not the next one's. */
-  rotated(): void {
+  override rotate(partition: string | null): Promise<void> {
+    const { rotations } = this.reader;
+    const erased = super.rotate(partition);
+    if (rotations !== this.reader.rotations) this.userChanged(partition);
+    return erased;
+  }
+
+  /** The last user's plans and streams are not the next one's. */
+  protected userChanged(_partition: string | null): void {
     this.plans.forget();
     this.#listener.disown();
   }

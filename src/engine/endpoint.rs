@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use crate::rules::hash::Id;
-use crate::rules::key::{Caller, Identity, Namespace, Partition};
+use crate::rules::key::{Caller, Identity, Namespace, Partition, Shape};
 use crate::rules::listener::Listener;
 use crate::rules::options::Settings;
 use crate::rules::owner::Owner;
@@ -26,6 +26,8 @@ pub struct Endpoint {
     pub(super) reconnected: Cell<u64>,
     /// Who the server last said that it is, and when.
     pub(super) server: Cell<Option<(Id, Mark)>>,
+    /// When its client last fetched tools past the catalog.
+    pub(super) fetched_tools: Cell<Option<Mark>>,
 }
 
 impl Endpoint {
@@ -42,6 +44,7 @@ impl Endpoint {
             connection: Cell::default(),
             reconnected: Cell::default(),
             server: Cell::default(),
+            fetched_tools: Cell::default(),
         };
         endpoint.switch((!partition.is_empty()).then(|| endpoint.namespace.partition(partition)));
         endpoint
@@ -63,6 +66,7 @@ impl Endpoint {
         self.left.replace(Some(old.owner));
         // The server may introduce itself to the next user in another way.
         self.server.set(None);
+        self.fetched_tools.set(None);
         true
     }
 
@@ -84,6 +88,12 @@ impl Endpoint {
 
     pub(super) fn shares(&self, method: Method) -> bool {
         self.settings.share_public.contains(&method)
+    }
+
+    /// Whether a result that was requested at `sent` is a catalog, and older than the client's tools.
+    pub(super) fn has_newer_tools(&self, method: Method, shape: Shape, sent: Mark) -> bool {
+        (method, shape) == (Method::Tools, Shape::List)
+            && self.fetched_tools.get().is_some_and(|fetched| !sent.is_after(fetched))
     }
 
     /// When the server last gave a `serverInfo`, if that was not `known`.

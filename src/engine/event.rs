@@ -134,7 +134,8 @@ pub enum Event<'a> {
     /// Answers [`super::Effect::Show`].
     Shown { call: CallId, text: &'a [u8] },
     /// A fetch rejected, and the sender's identity was read again. A JSON-RPC error has a `code`.
-    SendFailed { task: TaskId, code: Option<i32> },
+    /// A failure of the sender's own, such as its timeout, is not `shareable`.
+    SendFailed { task: TaskId, code: Option<i32>, shareable: bool },
     /// A lock was taken, or the wait for it ended.
     Locked { task: TaskId },
     /// A store effect ended. `waited` is how much of its time was the store's fault.

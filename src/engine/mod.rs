@@ -122,7 +122,7 @@ impl Engine {
                 self.replied_in_part(task, body, text, Page::Outline(size))
             }
             Event::Shown { call, text } => self.shown(call, text),
-            Event::SendFailed { task, code } => self.send_failed(task, code),
+            Event::SendFailed { task, code, shareable } => self.send_failed(task, code, shareable),
             Event::Locked { task } => self.locked(task),
             Event::StoreAnswered { task, outcome, waited } => {
                 self.store_answered(task, outcome, waited)

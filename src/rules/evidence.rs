@@ -16,6 +16,8 @@ pub enum Evidence<'a> {
     RpcError { method: &'a str, params: &'a str, code: i32 },
     /// It answered a tool call with `isError`, which is how older servers report a missing tool.
     ToolError,
+    /// It gave the client tools, or a page of them, that the catalog may not have.
+    FetchedTools,
     /// It refused the endpoint's credential with 401 or 403.
     Unauthorized,
     /// A new connection opened. It may lead to another process than the last one did.

@@ -6,6 +6,7 @@ use crate::rules::http::message::member;
 use crate::rules::receipt::ListenerState::{
     self, Acknowledged, Dropped, Healthy, Requested, Retrying,
 };
+use crate::rules::time::Millis;
 
 /// All the streams of one endpoint.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,6 +71,14 @@ impl Listener {
     }
 }
 
+/// How long to wait before asking again for a stream that `lasted` so long, after the `last` wait or
+/// zero. A server that ends each stream at once must not be asked four times a second.
+pub fn reopen_after(last: Millis, lasted: Millis) -> Millis {
+    const FIRST: Millis = 250.0;
+    const LONGEST: Millis = 30_000.0;
+    if last == 0.0 || lasted > LONGEST { FIRST } else { LONGEST.min(2.0 * last) }
+}
+
 /// Whether an acknowledgement grants all that a filter asks for, and that is something. Both are
 /// JSON text.
 pub fn honours(asked: &[u8], granted: &[u8]) -> bool {
@@ -106,6 +115,18 @@ mod tests {
             let (mut listener, mut streams) = (Listener::default(), [Stream::default(); 2]);
             let step = |&(at, event): &(usize, _)| listener.step(&mut streams[at], event).to_vec();
             assert_eq!(events.iter().flat_map(step).collect::<Vec<_>>(), *expected, "{events:?}");
+        }
+    }
+
+    #[test]
+    fn waits() {
+        for (last, lasted, next) in [
+            (0.0, 0.0, 250.0),
+            (250.0, 1000.0, 500.0),
+            (16_000.0, 0.0, 30_000.0),
+            (16_000.0, 30_001.0, 250.0),
+        ] {
+            assert_eq!(reopen_after(last, lasted), next, "{last} {lasted}");
         }
     }
 

@@ -128,8 +128,8 @@ impl Core {
     }
 
     #[wasm_bindgen(js_name = sendFailed)]
-    pub fn send_failed(&mut self, task: TaskId, code: Option<i32>) -> Effects {
-        self.step(Event::SendFailed { task, code })
+    pub fn send_failed(&mut self, task: TaskId, code: Option<i32>, shareable: bool) -> Effects {
+        self.step(Event::SendFailed { task, code, shareable })
     }
 
     pub fn locked(&mut self, task: TaskId) -> Effects {
@@ -199,6 +199,11 @@ impl Core {
 
     pub fn connected(&mut self, endpoint: &Handle) -> Effects {
         self.observe(endpoint, Evidence::Connected)
+    }
+
+    #[wasm_bindgen(js_name = fetchedTools)]
+    pub fn fetched_tools(&mut self, endpoint: &Handle) -> Effects {
+        self.observe(endpoint, Evidence::FetchedTools)
     }
 
     /// See [`Evidence::of_result`].

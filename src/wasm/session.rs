@@ -64,6 +64,12 @@ pub fn step_listener(state: &mut [u32], event: StreamEvent) -> Array {
     reports
 }
 
+/// See [`listener::reopen_after`].
+#[wasm_bindgen(js_name = reopenAfter)]
+pub fn reopen_after(last: f64, lasted: f64) -> f64 {
+    listener::reopen_after(last, lasted)
+}
+
 /// See [`listener::honours`].
 #[wasm_bindgen]
 pub fn honours(asked: &str, granted: &str) -> bool {

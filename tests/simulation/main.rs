@@ -47,6 +47,7 @@ fn each_checker_notices_a_host_that_breaks_its_rule() {
         ("evidence", Sabotage::HideConnections),
         ("evidence", Sabotage::HideStreams),
         ("plans", Sabotage::ForgetRedefinitions),
+        ("catalogs", Sabotage::HideFetchedTools),
         ("sessions", Sabotage::HideStatuses),
         ("invalidation", Sabotage::IgnoreDeletes),
         ("erasure", Sabotage::KeepErasedRecords),

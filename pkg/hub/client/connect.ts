@@ -9,11 +9,11 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
+import { Deadline } from "../../driver/deadline.js";
 import { abortable } from "../../driver/promises.js";
 import { suggestsSse } from "../../sdk/errors.js";
 import { RequestFailure } from "../../wasm/generated/core.js";
 import type { CommandAddress, UrlAddress } from "../address.js";
-import { Deadline } from "../deadline.js";
 import { Connection, type ConnectionOwner } from "./connection.js";
 import { failureOf } from "./failures.js";
 import { guardSignIn } from "./sign-in.js";
@@ -90,7 +90,7 @@ async function handshake(
 ): Promise<Connection> {
   // The SDK times its requests, but not the opening of a transport.
   const timeout = new SdkError(SdkErrorCode.RequestTimeout, "It did not answer within a minute.");
-  const deadline = new Deadline(options.signal, HANDSHAKE_MS, timeout);
+  const deadline = new Deadline(options.signal, HANDSHAKE_MS, () => timeout);
   const { signal } = deadline;
   let connection: Connection | undefined;
   try {

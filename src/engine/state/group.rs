@@ -184,11 +184,13 @@ impl Flight {
     }
 
     /// Whether something has happened since it was sent that a new caller must not miss.
-    pub fn is_outdated(&self) -> bool {
-        self.sent.is_some()
-            && (self.superseded
+    pub fn is_outdated_for(&self, caller: &Request) -> bool {
+        self.sent.is_some_and(|sent| {
+            self.superseded
                 || self.drifted.is_some()
-                || any_ended_since(&self.stamps, self.stamped))
+                || any_ended_since(&self.stamps, self.stamped)
+                || caller.endpoint.has_newer_tools(caller.method, caller.shape, sent)
+        })
     }
 }
 

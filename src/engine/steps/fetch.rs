@@ -81,7 +81,12 @@ impl Engine {
         Some(turn)
     }
 
-    pub(in crate::engine) fn send_failed(&mut self, task: TaskId, code: Option<i32>) {
+    pub(in crate::engine) fn send_failed(
+        &mut self,
+        task: TaskId,
+        code: Option<i32>,
+        shareable: bool,
+    ) {
         let Some(mut turn) = self.resume_fetch(task) else { return };
         let flight = &turn.flight;
         let mid_walk = !flight.pages.is_empty();
@@ -107,7 +112,10 @@ impl Engine {
         let mut again = Vec::new();
         for mut call in failed {
             call.previous = None;
-            if restarts
+            if !shareable && call.id != flight.leader {
+                call.alone = true;
+                again.push(call);
+            } else if restarts
                 && self.may_walk_again(&mut call, flight.drifted.as_ref(), Reason::CursorRejected)
             {
                 again.push(call);

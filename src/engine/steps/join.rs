@@ -39,7 +39,9 @@ impl Engine {
             key = Key::from(&call.id.to_le_bytes()[..]);
         }
         let mut group = self.take_group(&key);
-        for flight in group.flights.iter_mut().filter(|flight| flight.is_outdated()) {
+        for flight in
+            group.flights.iter_mut().filter(|flight| flight.is_outdated_for(&call.request))
+        {
             flight.admits.1 = flight.admits.1.min(call.entered);
         }
         let can_wait = !call.is_exclusive()

@@ -49,6 +49,7 @@ struct Looker<'a> {
     endpoint: &'a Endpoint,
     identity: &'a Identity,
     method: Method,
+    shape: Shape,
     /// How much of the key comes before the cursor.
     first_page: usize,
     arrived: Mark,
@@ -102,7 +103,8 @@ impl Engine {
         }
         let arrived = Mark { sequence: u64::MAX, at: self.now };
         let key = std::mem::take(&mut self.key.out);
-        let looker = Looker { endpoint, identity: &identity, method, first_page, arrived, need };
+        let looker =
+            Looker { endpoint, identity: &identity, method, shape, first_page, arrived, need };
         let found = self.find(&looker, &key);
         self.key.out = key;
         found.ok()
@@ -129,12 +131,10 @@ impl Engine {
     }
 
     pub(super) fn find_for(&mut self, call: &Call) -> Verdict {
-        let Request { endpoint, identity, method, key, first_page, .. } = &call.request;
-        let (method, first_page, arrived) = (*method, *first_page, call.arrived);
-        self.find(
-            &Looker { endpoint, identity, method, first_page, arrived, need: call.need() },
-            key,
-        )
+        let Request { endpoint, identity, key, .. } = &call.request;
+        let Request { method, shape, first_page, .. } = call.request;
+        let (arrived, need) = (call.arrived, call.need());
+        self.find(&Looker { endpoint, identity, method, shape, first_page, arrived, need }, key)
     }
 
     /// A fresh private entry, then a public one, then a stale private one. `Unconfirmed` means that
@@ -189,7 +189,7 @@ impl Engine {
 
     #[inline(always)]
     fn judge(&self, entry: &Rc<Entry>, looker: &Looker) -> Verdict {
-        let Looker { endpoint, identity, method, arrived, need, .. } = *looker;
+        let Looker { endpoint, identity, method, shape, arrived, need, .. } = *looker;
         let ttl = match self.freshness(entry, endpoint, identity, method) {
             Freshness::Fresh { by_server, .. }
                 if need == Need::Evidence
@@ -201,7 +201,9 @@ impl Engine {
             Freshness::Stale(_) if need == Need::Any => None,
             Freshness::Stale(reason) | Freshness::Expired(reason) => return Err(reason),
         };
-        if self.is_entry_confirmed(entry, identity, arrived, need) {
+        if endpoint.has_newer_tools(method, shape, entry.sent) {
+            Err(Reason::Superseded)
+        } else if self.is_entry_confirmed(entry, identity, arrived, need) {
             Ok(Usable { entry: entry.clone(), ttl })
         } else {
             Err(Reason::Unconfirmed)

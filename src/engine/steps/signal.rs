@@ -19,6 +19,7 @@ impl Engine {
                 endpoint.listener.set(endpoint.listener.get().after(state, now))
             }
             (Evidence::Connected, _) => endpoint.connect(now),
+            (Evidence::FetchedTools, _) => endpoint.fetched_tools.set(Some(now)),
             (_, None) => {}
             (Evidence::Notification { method, uri }, Some(identity)) => {
                 if let Some(change) = Change::notified(method, uri) {

@@ -13,6 +13,7 @@ macro_rules! ensure {
 mod authority;
 mod books;
 mod case;
+mod catalogs;
 mod deletions;
 mod erasure;
 mod evidence;
@@ -52,6 +53,7 @@ pub const ALL: &[Checker] = &[
     Checker { name: "fence", check: fence::check },
     Checker { name: "evidence", check: evidence::check },
     Checker { name: "plans", check: plans::check },
+    Checker { name: "catalogs", check: catalogs::check },
     Checker { name: "sessions", check: sessions::check },
     Checker { name: "modes", check: modes::check },
     Checker { name: "liveness", check: liveness::check },

@@ -44,5 +44,6 @@ pub struct Mishap {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum MishapKind {
     ToolError,
+    FetchedTools,
     Unauthorized,
 }

@@ -74,6 +74,14 @@ impl World {
         self.take_status(port, self.ports[port].who, status);
     }
 
+    /// The port's client lists tools past the catalog.
+    pub fn fetch_tools(&mut self, port: usize) {
+        self.note_mishap(port, self.ports[port].who, MishapKind::FetchedTools);
+        if !self.sabotages(Sabotage::HideFetchedTools) {
+            self.observe(port, Evidence::FetchedTools);
+        }
+    }
+
     pub fn refuse_credential(&mut self, port: usize) {
         let status = self.rng.pick(&[401, 403]);
         self.take_status(port, self.ports[port].who, status);

@@ -24,7 +24,9 @@ pub fn event(event: &Event) -> String {
             format!("task {task} got body {body}, in part: {}", String::from_utf8_lossy(text))
         }
         Event::Shown { call, .. } => format!("call {call} shows its list"),
-        Event::SendFailed { task, code } => format!("task {task} failed: {code:?}"),
+        Event::SendFailed { task, code, shareable } => {
+            format!("task {task} failed: {code:?}, shareable: {shareable}")
+        }
         Event::Locked { task } => format!("task {task} stops waiting for its lock"),
         Event::StoreAnswered { task, outcome, .. } => {
             format!("task {task} hears {}", answer(outcome))

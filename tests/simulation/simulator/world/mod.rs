@@ -58,6 +58,7 @@ pub enum Sabotage {
     HideStreams,
     HideServerInfo,
     HideStatuses,
+    HideFetchedTools,
     ForgetRedefinitions,
     ForceRefreshes,
     DropRetries,

@@ -118,7 +118,8 @@ impl World {
                         code,
                     );
                 }
-                return self.step_in(tab, context, Event::SendFailed { task, code });
+                let shareable = code.is_some() || self.rng.bool();
+                return self.step_in(tab, context, Event::SendFailed { task, code, shareable });
             }
         };
         if request.resent_after.is_some() && request.who == self.asker(call).1 {

@@ -30,6 +30,7 @@ const ACTIONS: &[(usize, Action)] = &[
     (1, World::upgrade_server),
     (1, World::get_status),
     (1, World::fail_tool),
+    (1, World::fetch_tools),
     (1, World::crowd),
     (1, World::take_store_down),
     (2, World::jump_ahead),

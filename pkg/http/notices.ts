@@ -1,5 +1,6 @@
 import { decode, encode } from "../bytes.js";
-import type { RpcRequest } from "../http/message.js";
+import type { RpcRequest } from "./message.js";
+import type { ByteStream } from "./streams.js";
 
 const SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId";
 const BLANK_LINE = /\n\r?\n$/;
@@ -11,13 +12,14 @@ export class Notices {
   /** Each writes a notification if it can now, and tells whether it did. */
   readonly #streams = new Set<(kind: string) => boolean>();
 
-  changed(method: string): void {
+  /** A refresh has found that a stale result, which the client has, is out of date. */
+  readonly changed = (method: string): void => {
     if (method.endsWith("/list")) this.#pending.add(method.slice(0, method.indexOf("/")));
     this.#flush();
-  }
+  };
 
   /** The same stream, with our notifications between its events. A legacy one has no `listen`. */
-  carry(body: ReadableStream<Uint8Array>, listen?: RpcRequest): ReadableStream<Uint8Array> {
+  carry(body: ByteStream, listen?: RpcRequest): ByteStream {
     const filter = JSON.parse(listen?.subject || "null");
     const params = listen && { _meta: { [SUBSCRIPTION]: JSON.parse(listen.id) } };
     // A modern stream must open with its acknowledgement.
@@ -35,9 +37,7 @@ export class Notices {
       }
     };
     const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>({
-      start(controller) {
-        out = controller;
-      },
+      start: (controller) => (out = controller),
       transform: (chunk) => {
         out.enqueue(chunk);
         tail = (tail + decode(chunk.subarray(-4))).slice(-4);
