@@ -11,8 +11,9 @@ import {
 } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import type { Address, CommandAddress, UrlAddress } from "../hub/address.js";
+import { suggestsSse } from "../hub/client/failures.js";
 import { McpCache } from "../index.js";
-import { statusOf, suggestsSse } from "../sdk/errors.js";
+import { statusOf } from "../sdk/errors.js";
 import { CachedClient } from "../sdk/index.js";
 import { UNCHECKED } from "../sdk/requests.js";
 import type { Params } from "../types.js";

@@ -181,6 +181,13 @@ export class EndpointDriver extends Reporter {
     this.free();
   }
 
+  /** A request that another endpoint's call has joined goes on for that call. */
+  protected abortRefreshes(): void {
+    for (const call of this.driver.calls.values())
+      if (call.job instanceof Exchange && call.job.isRefreshOf(this))
+        this.driver.abandon(call, undefined);
+  }
+
   #requireOpen(signal?: AbortSignal): void {
     signal?.throwIfAborted();
     if (this.#isClosed)

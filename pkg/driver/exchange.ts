@@ -80,6 +80,10 @@ export class Exchange implements Job {
     return driver.begin<boolean>(event, job).finally(() => driver.refreshes.end(ticket));
   }
 
+  isRefreshOf(reporter: Reporter): boolean {
+    return this.purpose === "background" && this.reporter === reporter;
+  }
+
   failed(error: unknown): void {
     // An adapter sees each status itself, and knows which credential got it.
     if (this.reporter.isAdapted) return;

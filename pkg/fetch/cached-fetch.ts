@@ -6,11 +6,11 @@ import { absolute, type Fetch, type HeaderList, type HttpOptions } from "../http
 import type { ProxiedRequest } from "../http/proxied-request.js";
 import { Upstream } from "../http/upstream.js";
 import { requireKnown } from "../options.js";
+import { Owners } from "../session/owners.js";
 import { SESSION_OPTIONS } from "../session/session.js";
 import { fenced } from "./fence.js";
 import { FetchCall, respond } from "./fetch-call.js";
 import { FetchSession } from "./fetch-session.js";
-import { Owners } from "./owners.js";
 import { RequestTemplate } from "./request-template.js";
 import { routeAs } from "./route.js";
 

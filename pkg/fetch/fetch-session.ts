@@ -4,7 +4,7 @@ import { HttpSession } from "../http/http-session.js";
 import type { HeaderList } from "../http/options.js";
 import type { Upstream } from "../http/upstream.js";
 import type { Sender } from "../session/session.js";
-import type { CallToolOptions, CallToolParams, Send } from "../types.js";
+import type { CallToolOptions, CallToolParams } from "../types.js";
 import { RequestTemplate } from "./request-template.js";
 import { routeAs, type TemplateRoute } from "./route.js";
 import { User } from "./user.js";
@@ -15,7 +15,6 @@ export class FetchSession extends HttpSession {
   user: User;
   #template: () => RequestTemplate;
   #route: TemplateRoute | undefined;
-  readonly #refreshes = new Set<AbortController>();
 
   constructor(upstream: Upstream, partition: string, headers: HeaderList | undefined) {
     super(upstream, partition);
@@ -23,7 +22,7 @@ export class FetchSession extends HttpSession {
     this.user = new User(partition, this);
     this.#template = () => initial;
     this.reroute({
-      send: this.#closable((...request) => this.#latest().send(...request)),
+      send: (...request) => this.#latest().send(...request),
       credential: () => this.#latest().credential(),
       context: (method) => this.#latest().context(method),
     });
@@ -37,7 +36,7 @@ export class FetchSession extends HttpSession {
 
   override lookup(lookup: Lookup): Delivery | Promise<Delivery> {
     // A request of the client's own.
-    if (lookup.send) return super.lookup({ ...lookup, send: this.#closable(lookup.send) });
+    if (lookup.send) return super.lookup(lookup);
     return super.lookup({ ...lookup, mode: this.modeFor(this.#latest(), lookup.mode) });
   }
 
@@ -51,7 +50,7 @@ export class FetchSession extends HttpSession {
   /** No connection ends with a `fetch`, so its background requests are aborted here. */
   override close(): void {
     super.close();
-    for (const refresh of this.#refreshes) refresh.abort();
+    this.abortRefreshes();
   }
 
   /** The next user must not speak with the last one's token. */
@@ -64,16 +63,5 @@ export class FetchSession extends HttpSession {
   #latest(): TemplateRoute {
     this.#route ??= routeAs(this, this.#template());
     return this.#route;
-  }
-
-  #closable(send: Send): Send {
-    return (method, params, options) => {
-      if (!options.background) return send(method, params, options);
-      const refresh = new AbortController();
-      options.signal.addEventListener("abort", () => refresh.abort());
-      this.#refreshes.add(refresh);
-      const sent = send(method, params, { ...options, signal: refresh.signal });
-      return Promise.resolve(sent).finally(() => this.#refreshes.delete(refresh));
-    };
   }
 }

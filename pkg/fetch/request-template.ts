@@ -1,9 +1,15 @@
 import { requireOption } from "../errors.js";
-import type { HeaderMap } from "../http/message.js";
 import type { HeaderList } from "../http/options.js";
-import type { Upstream, Visible } from "../http/upstream.js";
+import type { Upstream } from "../http/upstream.js";
 import { isObject } from "../options.js";
-import { headerRole, MODERN_REVISION, nameHeader, toolHeaders } from "../session/headers.js";
+import {
+  type HeaderMap,
+  headerRole,
+  MODERN_REVISION,
+  nameHeader,
+  toolHeaders,
+} from "../session/headers.js";
+import type { Visible } from "../session/keys.js";
 import type { Params } from "../types.js";
 
 const VERSION = "io.modelcontextprotocol/protocolVersion";

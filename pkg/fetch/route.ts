@@ -1,7 +1,7 @@
 import { CATALOG } from "../driver/lookup.js";
 import type { HttpSession } from "../http/http-session.js";
-import type { Key } from "../http/upstream.js";
 import { hasValidHeaders } from "../session/headers.js";
+import type { Key } from "../session/keys.js";
 import type { Params, Send } from "../types.js";
 import { ownRequest } from "./own-request.js";
 import type { RequestTemplate } from "./request-template.js";
@@ -12,7 +12,7 @@ export type TemplateRoute = ReturnType<typeof routeAs>;
 export function routeAs(session: HttpSession, template: RequestTemplate) {
   const keys: Record<string, Key> = Object.create(null);
   const key = (method: string) =>
-    (keys[method] ??= session.upstream.keyOf(template, method, template.context));
+    (keys[method] ??= session.upstream.keys.of(template, method, template.context));
   const send: Send = async (method, params, { signal, tool }) => {
     // A call that has not been through the fence comes with no definition.
     if (template.meta && method === "tools/call" && !tool) {

@@ -1,8 +1,7 @@
 import { requireOption } from "../errors.js";
-import type { HeaderMap } from "../http/message.js";
 import type { HeaderList } from "../http/options.js";
 import { requireKnown } from "../options.js";
-import { reachesServer } from "../session/headers.js";
+import { type HeaderMap, reachesServer } from "../session/headers.js";
 
 /** Who a request is from, and what to tell the server. */
 export interface Authorized {

@@ -1,4 +1,4 @@
-import type { HeaderMap } from "../http/message.js";
+import type { HeaderMap } from "../session/headers.js";
 import { allow, checkedOrigins, isPreflight, preflight } from "./cors.js";
 import { checkGatewayOptions, type GatewayContext, type GatewayOptions } from "./options.js";
 import { CachingProxy } from "./proxy.js";

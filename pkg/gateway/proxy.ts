@@ -1,10 +1,11 @@
 import { McpCacheError } from "../errors.js";
 import { answer } from "../http/answer.js";
 import { HttpSession } from "../http/http-session.js";
-import { type HeaderMap, modeOf } from "../http/message.js";
+import { modeOf } from "../http/message.js";
 import type { ProxiedRequest } from "../http/proxied-request.js";
 import { Upstream } from "../http/upstream.js";
 import { type HintPolicy, type HintPolicyOptions, hintPolicy } from "../server/policy.js";
+import type { HeaderMap } from "../session/headers.js";
 import { Recent } from "../session/recent.js";
 import { upstreamHeaders } from "./authorized.js";
 import { type BufferBudget, Reservation } from "./buffer-budget.js";

@@ -27,7 +27,7 @@ export function answer(proxied: ProxiedRequest): Answer | Promise<Answer> {
     fetches.push(upstream);
     return upstream.outcome;
   };
-  const { credential, context } = session.upstream.keyOf(proxied, method);
+  const { credential, context } = session.upstream.keys.of(proxied, method);
   const [changed, serverTtlOnly] = [proxied.observer?.notices.changed, access !== "use"];
   const route = { send, credential, context, changed, serverTtlOnly };
   const found = session.lookup({ method, params, shape: "wire", mode, signal, ...route });
@@ -65,8 +65,8 @@ function delivered(proxied: ProxiedRequest, rpc: RpcRequest, found: Delivery, re
   const { disposition, reason, stale, ttlMs = 0 } = found;
   const { cursors } = proxied.session;
   // Another process may have stored half of a circle.
-  if (!response && cursors.note(rpc, found.body.bytes(), true))
-    return forward(proxied, "cursor-loop");
+  if (!response) cursors.note(rpc.method, rpc.subject, found.body.bytes());
+  if (!response && cursors.loops(rpc.method)) return forward(proxied, "cursor-loop");
   if (rpc.method === "tools/list") proxied.observer?.listed(found.body.bytes());
   const hit = `mcp-cache; hit; ttl=${Math.floor(ttlMs / 1000)}${stale ? "; detail=stale" : ""}`;
   const status = disposition === "hit" ? hit : cacheStatus(proxied.mode, disposition, reason);

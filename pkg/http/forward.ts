@@ -32,7 +32,7 @@ export async function forward(request: ProxiedRequest, detail: Detail): Promise<
   }
 
   const opened = response.headers.get("mcp-session-id");
-  if (rpc?.kind === "initialize" && opened) session.upstream.opened(opened, rpc.client);
+  if (rpc?.kind === "initialize" && opened) session.upstream.keys.opened(opened, rpc.client);
   const lister = rpc?.method === "tools/list" ? observer : undefined;
   const body = relay(response, {
     limit: lister ? session.replyLimit : WATCHED_BYTES,

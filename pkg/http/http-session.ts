@@ -1,10 +1,12 @@
 import { decode } from "../bytes.js";
+import { Cursors } from "../session/cursors.js";
+import type { HeaderMap } from "../session/headers.js";
+import type { Visible } from "../session/keys.js";
 import { Recent } from "../session/recent.js";
 import { Session } from "../session/session.js";
-import { Cursors } from "./cursors.js";
-import { type HeaderMap, type RpcRequest, readRequest } from "./message.js";
+import { type RpcRequest, readRequest } from "./message.js";
 import { discard } from "./streams.js";
-import { NO_CREDENTIAL, type Upstream, type Visible } from "./upstream.js";
+import type { Upstream } from "./upstream.js";
 
 const RESUMABLE_EVENTS = 256;
 /** Clients and servers choose their ids, so there must be an end to what is kept of them. */
@@ -25,7 +27,7 @@ export class HttpSession extends Session {
     partition: string,
   ) {
     super({ ...upstream.options, namespace: upstream.namespace, partition });
-    this.reader.anonymous = NO_CREDENTIAL;
+    this.reader.anonymous = upstream.keys.anonymous;
   }
 
   /** The size past which a reply is not read. It has room for the envelope of the largest result. */
@@ -45,7 +47,7 @@ export class HttpSession extends Session {
   /** Learns from the status of a response, which it gives back as it is. */
   async answered(verb: string, request: Visible, response: Response): Promise<Response> {
     const sessionId = request.headers.get("mcp-session-id");
-    const credential = () => this.upstream.keyOf(request, "").credential();
+    const credential = () => this.upstream.keys.of(request, "").credential();
     await this.status(response.status, { verb, sessionId, credential }).catch((error: unknown) => {
       discard(response.body);
       throw error;

@@ -1,4 +1,5 @@
 import type { Piece } from "../bytes.js";
+import type { HeaderMap } from "../session/headers.js";
 import type { Mode } from "../types.js";
 import {
   type ServerMessage as RawServerMessage,
@@ -7,9 +8,6 @@ import {
   readServerMessage,
   requestMode,
 } from "../wasm/generated/core.js";
-
-/** A request's headers, by their names in lower case. */
-export type HeaderMap = ReadonlyMap<string, string>;
 
 /** A client's JSON-RPC request. All but `method` is JSON text, or empty. */
 export interface RpcRequest {

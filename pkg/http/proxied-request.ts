@@ -1,11 +1,11 @@
 import type { Piece } from "../bytes.js";
+import type { Visible } from "../session/keys.js";
 import type { Disposition, Mode, Reason } from "../types.js";
 import { forwardedStatus } from "../wasm/generated/core.js";
 import type { HttpSession } from "./http-session.js";
 import type { RpcRequest } from "./message.js";
 import type { Notices } from "./notices.js";
 import type { ByteStream } from "./streams.js";
-import type { Visible } from "./upstream.js";
 
 /** One HTTP request on its way to the server. `headers` are those that the server will get. */
 export interface ProxiedRequest extends Visible {

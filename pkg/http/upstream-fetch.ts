@@ -111,7 +111,7 @@ export class UpstreamFetch {
     const applied = notify(this.proxied, message);
     if (kind === "result") {
       this.source = this.#response;
-      session.cursors.note(this.rpc, bytes);
+      session.cursors.note(this.rpc.method, this.rpc.subject, bytes);
       const lister = this.rpc.method === "tools/list" ? observer : undefined;
       if (lister) session.fetchedTools();
       if (this.kept && this.streaming) lister?.listed(bytes);

@@ -1,6 +1,7 @@
 import * as sdk from "@modelcontextprotocol/client";
 import { abortable } from "../driver/promises.js";
 import type { Tree } from "../driver/tree.js";
+import { ClientKeys } from "../session/keys.js";
 import { Session } from "../session/session.js";
 import { Attachment } from "./attachment.js";
 import type { ClientSettings } from "./base-client.js";
@@ -29,7 +30,7 @@ export class Connection extends Session {
     readonly options: CachedClientOptions,
   ) {
     super(options);
-    this.identity = new Identity(this, settings, options);
+    this.identity = new Identity(this, settings, new ClientKeys(options, this));
     this.discovery = new Discovery(client, this, this.identity);
   }
 

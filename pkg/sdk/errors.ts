@@ -15,11 +15,6 @@ export function statusOf(error: unknown): number {
   return (isPlain && Number(SSE_POST_STATUS.exec(error.message)?.[1])) || 0;
 }
 
-/** Whether a Streamable HTTP handshake failed as the spec says it does on an SSE server. */
-export function suggestsSse(error: unknown): boolean {
-  return [400, 404, 405].includes(statusOf(error));
-}
-
 /** The code of a JSON-RPC error, also of one that the SDK has left as the text of an HTTP error. */
 export function rpcCode(error: unknown): number | undefined {
   if (!(error instanceof sdk.SdkHttpError)) return errorCode(error);

@@ -5,6 +5,9 @@ import * as core from "../wasm/generated/core.js";
 
 export { isAuthStatus } from "../wasm/generated/core.js";
 
+/** A request's headers, by their names in lower case. */
+export type HeaderMap = ReadonlyMap<string, string>;
+
 /** What a client assumes of a server that it knows nothing about. */
 export const MODERN_REVISION = "2026-07-28";
 

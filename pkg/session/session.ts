@@ -1,10 +1,9 @@
 import { driverOfCache, type McpCache } from "../cache.js";
 import { EndpointDriver } from "../driver/endpoint-driver.js";
 import type { Route } from "../driver/lookup.js";
-import { type Pending, then } from "../driver/promises.js";
 import { requireOption } from "../errors.js";
-import { ENDPOINT_SETTINGS, isObject, requireCredential } from "../options.js";
-import type { Credential, EndpointSettings, Mode } from "../types.js";
+import { ENDPOINT_SETTINGS, isObject } from "../options.js";
+import type { EndpointSettings, Mode } from "../types.js";
 import * as core from "../wasm/generated/core.js";
 import { Listener, type Stream } from "./listener.js";
 import { Plans } from "./plans.js";
@@ -23,14 +22,6 @@ export interface SessionOptions extends EndpointSettings {
 }
 
 export const SESSION_OPTIONS = [...ENDPOINT_SETTINGS, "cache", "sessions", "fence"] as const;
-
-/** The host's own `credential`, which covers what it adds to a request out of our sight. */
-export function hostCredential(options: Pick<SessionOptions, "credential">): Pending<Credential> {
-  return then(options.credential?.(), (credential) => {
-    requireCredential(credential);
-    return credential;
-  });
-}
 
 /** What is known of a request's sender. */
 export interface Sender {

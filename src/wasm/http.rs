@@ -5,7 +5,7 @@ use wasm_bindgen::prelude::*;
 
 use super::convert::{to_js, variant};
 use crate::rules::http::headers;
-use crate::rules::http::message::{Message, member, same_id};
+use crate::rules::http::message::{Message, same_id};
 use crate::rules::http::request::{self, Mirrors, Plan, Route};
 use crate::rules::http::status;
 use crate::rules::json::{Reader, token};
@@ -109,18 +109,6 @@ pub fn encode_header_value(value: &str) -> String {
 #[wasm_bindgen(js_name = namedBy, unchecked_return_type = "string | undefined")]
 pub fn named_by(method: &str) -> JsValue {
     request::named_by(method).map(JsValue::from_str).unwrap_or_default()
-}
-
-/// See [`request::cursor_id`].
-#[wasm_bindgen(js_name = cursorId)]
-pub fn cursor_id(method: &str, cursor: &str) -> String {
-    request::cursor_id(method, cursor.as_bytes())
-}
-
-/// The [`cursor_id`] of the page that follows `result`.
-#[wasm_bindgen(js_name = nextCursorId)]
-pub fn next_cursor_id(method: &str, result: &[u8]) -> String {
-    request::cursor_id(method, member(result, "nextCursor"))
 }
 
 /// See [`status::forwarded`].

@@ -12,7 +12,7 @@ use crate::session::evidence::{AUTH_STATUSES, Health};
 use crate::session::identity::{self, Access, Role, Sender};
 use crate::session::listener::{self, Listener, Stream, StreamEvent};
 use crate::session::plan::{PlanEvent, PlanState};
-use crate::session::{share, tool_headers};
+use crate::session::{cursors, share, tool_headers};
 
 #[wasm_bindgen(typescript_custom_section)]
 const TYPES: &str = r#"
@@ -86,6 +86,12 @@ pub fn is_auth_status(status: u16) -> bool {
 #[wasm_bindgen(js_name = healthAfter)]
 pub fn health_after(health: Health, status: u16) -> Health {
     health.after(status)
+}
+
+/// See [`cursors::after_page`].
+#[wasm_bindgen(js_name = afterPage)]
+pub fn after_page(links: &[u8], method: &str, cursor: &str, result: &[u8]) -> Option<Vec<u8>> {
+    cursors::after_page(links, method, cursor.as_bytes(), result)
 }
 
 /// See [`share::is_question`].

@@ -11,11 +11,10 @@ import {
 } from "@modelcontextprotocol/client";
 import { Deadline } from "../../driver/deadline.js";
 import { abortable } from "../../driver/promises.js";
-import { suggestsSse } from "../../sdk/errors.js";
 import { RequestFailure } from "../../wasm/generated/core.js";
 import type { CommandAddress, UrlAddress } from "../address.js";
 import { Connection, type ConnectionOwner } from "./connection.js";
-import { failureOf } from "./failures.js";
+import { failureOf, suggestsSse } from "./failures.js";
 import { guardSignIn } from "./sign-in.js";
 
 export { failureOf } from "./failures.js";

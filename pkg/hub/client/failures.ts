@@ -23,6 +23,11 @@ export function failureOf(error: unknown): RequestFailure {
   return isBroken || isCutReply(error) ? RequestFailure.Disconnected : RequestFailure.Other;
 }
 
+/** Whether a Streamable HTTP handshake failed as the spec says it does on an SSE server. */
+export function suggestsSse(error: unknown): boolean {
+  return [400, 404, 405].includes(statusOf(error));
+}
+
 function wasRefusedBySocket(error: unknown): boolean {
   return error instanceof TypeError && Object(error.cause).code === "ECONNREFUSED";
 }

@@ -2,7 +2,6 @@
 
 use super::headers::mirrors;
 use super::message::member;
-use crate::rules::hash::{hex, id};
 use crate::rules::json::token;
 use crate::rules::protocol::{CALL_TOOL, Method};
 
@@ -77,12 +76,6 @@ impl<'a> Plan<'a> {
         };
         Self { route, client: if modern { meta } else { &[] }, subject }
     }
-}
-
-/// Stands for a list's cursor, which is a JSON token, however that is escaped. Empty for no cursor.
-pub fn cursor_id(method: &str, cursor: &[u8]) -> String {
-    let id = token::string(cursor).map(|cursor| id(method, &[cursor.as_bytes()]));
-    id.map(|id| hex(&id)).unwrap_or_default()
 }
 
 /// The member of `params` that `Mcp-Name` mirrors in a request for `method`.

@@ -1,7 +1,6 @@
 import type { McpCache } from "../cache.js";
-import type { HeaderMap } from "../http/message.js";
-import { withRole } from "../session/headers.js";
-import { Recent } from "../session/recent.js";
+import { type HeaderMap, withRole } from "./headers.js";
+import { Recent } from "./recent.js";
 
 const REMEMBERED = 1024;
 
