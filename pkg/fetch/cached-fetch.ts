@@ -35,30 +35,28 @@ const MAX_REQUEST_BYTES = 4 * 1024 * 1024;
 
 /** A `fetch` that gives any Streamable HTTP client the cache. */
 export function cachedFetch(options: CachedFetchOptions): CachedFetch {
-  requireKnown(options, "the options of cachedFetch", [
-    ...SESSION_OPTIONS,
-    "url",
-    "headers",
-    "fetch",
-  ]);
+  const known = [...SESSION_OPTIONS, "url", "headers", "fetch"];
+  requireKnown(options, "the options of cachedFetch", known);
   const upstream = new Upstream({ ...options }, options.url, "url");
   const { url } = upstream;
-  const session = new FetchSession(upstream, options.partition, options.headers);
+  const session = new FetchSession(upstream, options.partition);
+  const initial = RequestTemplate.initial(options.headers);
+  session.follow(() => initial);
   const endpoint = new Endpoint(session);
   const owners = new Owners(options.cache);
-  owners.claim(new Map(new Headers(options.headers)), options.partition);
+  owners.claim(initial.headers, options.partition);
 
   async function intercept(call: FetchCall): Promise<Response> {
     const { init } = call;
     const { method: verb = "GET", credentials: cookies = "same-origin" } = init;
     const headers = new Map(new Headers(init.headers));
     const sessionId = headers.get("mcp-session-id");
-    const { user } = session;
-    const admitted = owners.claim(headers, user.partition);
+    const { clients } = session;
+    const admitted = owners.claim(headers, session.partition);
     const read = call.read(session.fences ? Infinity : MAX_REQUEST_BYTES);
     const body = read instanceof Promise ? await read : read;
     // A request that a rotation overtook speaks for the last user.
-    const client = admitted && user === session.user ? user.client(sessionId) : undefined;
+    const client = admitted && clients === session.clients ? clients(sessionId) : undefined;
     const message = body && verb === "POST" ? session.read(body, headers) : undefined;
     const rpc = typeof message === "object" ? message : undefined;
 

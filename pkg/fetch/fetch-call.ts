@@ -1,8 +1,8 @@
 /** Between Fetch's own types and ours. */
 import { type Bytes, concat, encode } from "../bytes.js";
 import type { Answer } from "../http/proxied-request.js";
-import { readWithin } from "../http/streams.js";
 import type { Upstream } from "../http/upstream.js";
+import { readWithin } from "../streams.js";
 
 /** One call of `fetch` for the server's URL, in any form of its arguments. */
 export class FetchCall {

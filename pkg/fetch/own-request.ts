@@ -1,11 +1,11 @@
 /** The requests that the cache makes for itself, which no client is there to see through. */
-import { decode } from "../bytes.js";
 import { sleep } from "../driver/promises.js";
 import { McpCacheError } from "../errors.js";
 import type { HttpSession } from "../http/http-session.js";
+import { messagesIn } from "../http/message.js";
 import { formatOf, relay } from "../http/relay.js";
-import { discard, readWithin } from "../http/streams.js";
 import { isObject } from "../options.js";
+import { discard, readWithin } from "../streams.js";
 import type { Params, SendOptions } from "../types.js";
 import type { Outgoing, RequestTemplate } from "./request-template.js";
 
@@ -103,12 +103,4 @@ export async function ownRequest(
   if (reply) return reply.result;
   const fault = `The server's response ended with no reply to request ${id}. The request may have been carried out.`;
   throw new McpCacheError("invalid-result", fault);
-}
-
-function messagesIn(text: Uint8Array): Params[] {
-  try {
-    return [JSON.parse(decode(text))].flat().filter(isObject);
-  } catch {
-    return [];
-  }
 }

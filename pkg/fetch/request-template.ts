@@ -2,13 +2,7 @@ import { requireOption } from "../errors.js";
 import type { HeaderList } from "../http/options.js";
 import type { Upstream } from "../http/upstream.js";
 import { isObject } from "../options.js";
-import {
-  type HeaderMap,
-  headerRole,
-  MODERN_REVISION,
-  nameHeader,
-  toolHeaders,
-} from "../session/headers.js";
+import { type HeaderMap, headerRole, MODERN_REVISION, mirrorHeaders } from "../session/headers.js";
 import type { Visible } from "../session/keys.js";
 import type { Params } from "../types.js";
 
@@ -24,6 +18,8 @@ export class RequestTemplate implements Visible {
   readonly cookies: string;
   /** What a modern client says about itself in each request. */
   readonly meta: Params | undefined;
+  /** What goes into a body that the key does not hold already, as JSON text. */
+  readonly context: string;
   readonly #hasProof: boolean;
 
   /** `meta` is the `_meta` of a modern request, as JSON text. `init` has options like `redirect`. */
@@ -40,6 +36,7 @@ export class RequestTemplate implements Visible {
     const said: unknown = meta && JSON.parse(meta);
     if (isObject(said))
       this.meta = Object.fromEntries([VERSION, CAPABILITIES, INFO].map((key) => [key, said[key]]));
+    this.context = JSON.stringify([this.meta?.[VERSION], this.meta?.[CAPABILITIES]]);
   }
 
   /** Until a client has spoken: a modern one with no capabilities. */
@@ -50,11 +47,6 @@ export class RequestTemplate implements Visible {
     // A page cannot see where a redirect leads, and its requests across origins need CORS anyway.
     const redirect = globalThis.location ? "follow" : "manual";
     return new RequestTemplate(new Map(headers), meta, { redirect });
-  }
-
-  /** What goes into a body that the key does not hold already, as JSON text. */
-  get context(): string {
-    return JSON.stringify([this.meta?.[VERSION], this.meta?.[CAPABILITIES]]);
   }
 
   send(upstream: Upstream, outgoing: Outgoing, signal: AbortSignal): Promise<Response> {
@@ -68,10 +60,7 @@ export class RequestTemplate implements Visible {
   /** `tool` is the definition that a tool call's headers follow. */
   request(id: number, method: string, params: Params | undefined, tool: unknown): Outgoing {
     if (!this.meta) return this.post({ id, method, params });
-    const headers = toolHeaders(tool, params?.arguments);
-    const name = nameHeader(method, params);
-    headers.push(["mcp-method", method]);
-    if (name !== undefined) headers.push(["mcp-name", name]);
+    const headers = mirrorHeaders(method, params, tool);
     const _meta = { ...this.meta, ...(params?._meta as Params | undefined) };
     return this.post({ id, method, params: { ...params, _meta } }, headers);
   }

@@ -8,7 +8,7 @@ const FREE_BYTES = 64 * 1024;
 const IDLE_MS = 30_000;
 
 /** The bytes that all requests together may hold in memory, and the reservations that count. */
-export interface BufferBudget {
+interface BufferBudget {
   readonly maxBytes: number;
   readonly reservations: Set<Reservation>;
 }

@@ -1,5 +1,5 @@
 import { encode, type Piece } from "../bytes.js";
-import { type ByteStream, tap } from "../http/streams.js";
+import { type ByteStream, tap } from "../streams.js";
 import type { Reservation } from "./buffer-budget.js";
 
 /** Up to this size a reply is copied whole, which is several times faster than a stream. */

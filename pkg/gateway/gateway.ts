@@ -1,12 +1,10 @@
+import { Upstream } from "../http/upstream.js";
 import type { HeaderMap } from "../session/headers.js";
 import { allow, checkedOrigins, isPreflight, preflight } from "./cors.js";
 import { checkGatewayOptions, type GatewayContext, type GatewayOptions } from "./options.js";
-import { CachingProxy } from "./proxy.js";
-import { MetadataRoute } from "./resource-metadata.js";
+import { cachingProxy } from "./proxy.js";
+import { metadataRoute } from "./resource-metadata.js";
 import { failure } from "./responses.js";
-
-export type { Authorized } from "./authorized.js";
-export type { GatewayContext, GatewayOptions };
 
 export type Gateway = (request: Request, ctx?: GatewayContext) => Promise<Response>;
 
@@ -14,12 +12,9 @@ export type Gateway = (request: Request, ctx?: GatewayContext) => Promise<Respon
 export function createGateway(options: GatewayOptions): Gateway {
   checkGatewayOptions(options);
   const origins = checkedOrigins(options.origins);
-  const proxy = new CachingProxy({ ...options });
-  const { resourceMetadata, onError } = options;
-  const metadata =
-    resourceMetadata === undefined
-      ? undefined
-      : new MetadataRoute(resourceMetadata, proxy.upstream, onError);
+  const upstream = new Upstream({ ...options }, options.upstream, "upstream");
+  const proxy = cachingProxy(options, upstream);
+  const metadata = metadataRoute(options.resourceMetadata, upstream, options.onError);
   return async (request, ctx) => {
     const served = metadata?.serve(request);
     if (served) return served;
@@ -27,7 +22,7 @@ export function createGateway(options: GatewayOptions): Gateway {
     const origin = given.get("origin");
     if (origin !== undefined && !origins.has(origin)) return failure("origin");
     const response =
-      origin && isPreflight(request) ? preflight(request) : await proxy.serve(request, given, ctx);
+      origin && isPreflight(request) ? preflight(request) : await proxy(request, given, ctx);
     metadata?.pointFrom(response, request);
     if (origin) allow(response, origin);
     return response;

@@ -3,12 +3,12 @@ import { answer } from "../http/answer.js";
 import { HttpSession } from "../http/http-session.js";
 import { modeOf } from "../http/message.js";
 import type { ProxiedRequest } from "../http/proxied-request.js";
-import { Upstream } from "../http/upstream.js";
+import type { Upstream } from "../http/upstream.js";
 import { type HintPolicy, type HintPolicyOptions, hintPolicy } from "../server/policy.js";
 import type { HeaderMap } from "../session/headers.js";
 import { Recent } from "../session/recent.js";
 import { upstreamHeaders } from "./authorized.js";
-import { type BufferBudget, Reservation } from "./buffer-budget.js";
+import { Reservation } from "./buffer-budget.js";
 import type { GatewayContext, GatewayOptions } from "./options.js";
 import { failure, respond } from "./responses.js";
 import { Upload } from "./upload.js";
@@ -19,23 +19,17 @@ const MAX_BUFFERED_BYTES = 16 * 1024 * 1024;
 const SESSIONS = 1024;
 
 /** Authorizes an MCP request, and answers it from the cache or the server. */
-export class CachingProxy {
-  readonly upstream: Upstream;
-  readonly #budget: BufferBudget;
-  readonly #sessions = new Recent<HttpSession>(SESSIONS, (session) => session.free());
+export function cachingProxy(options: GatewayOptions, upstream: Upstream) {
+  const { authorize, onError, hints } = options;
+  const { maxBodyBytes = MAX_BODY_BYTES, maxBufferedBytes = MAX_BUFFERED_BYTES } = options;
+  const budget = { maxBytes: maxBufferedBytes, reservations: new Set<Reservation>() };
+  const sessions = new Recent<HttpSession>(SESSIONS, (session) => session.free());
+  upstream.hints = hints === undefined || isPolicy(hints) ? hints : hintPolicy(hints);
+  upstream.maxReplyBytes = maxBodyBytes;
+  // A wrong endpoint option should fail here, and not on the first request.
+  new HttpSession(upstream, "trial").free();
 
-  constructor(private readonly options: GatewayOptions) {
-    const { hints, maxBodyBytes = MAX_BODY_BYTES, maxBufferedBytes = MAX_BUFFERED_BYTES } = options;
-    this.#budget = { maxBytes: maxBufferedBytes, reservations: new Set() };
-    this.upstream = new Upstream(options, options.upstream, "upstream");
-    this.upstream.hints = hints === undefined || isPolicy(hints) ? hints : hintPolicy(hints);
-    this.upstream.maxReplyBytes = maxBodyBytes;
-    // A wrong endpoint option should fail here, and not on the first request.
-    new HttpSession(this.upstream, "trial").free();
-  }
-
-  async serve(request: Request, given: HeaderMap, ctx?: GatewayContext): Promise<Response> {
-    const { authorize, onError, maxBodyBytes = MAX_BODY_BYTES } = this.options;
+  return async (request: Request, given: HeaderMap, ctx?: GatewayContext): Promise<Response> => {
     const verdict = await authorize(request);
     // A copy, as the host may give the same response to every origin, or an immutable one.
     if (verdict instanceof Response) return new Response(verdict.body, verdict);
@@ -44,7 +38,7 @@ export class CachingProxy {
 
     const verb = request.method;
     if (verb !== "POST" && verb !== "GET" && verb !== "DELETE") return failure("verb");
-    const reservation = new Reservation(this.#budget);
+    const reservation = new Reservation(budget);
     const upload = new Upload(maxBodyBytes, reservation);
     const fail: typeof failure = (cause, id) => {
       reservation.release();
@@ -53,8 +47,7 @@ export class CachingProxy {
     const body = verb === "POST" ? await upload.read(request, given) : null;
     if (upload.tooLarge) return fail("oversized");
     const session =
-      this.#sessions.get(partition) ??
-      this.#sessions.set(partition, new HttpSession(this.upstream, partition));
+      sessions.get(partition) ?? sessions.set(partition, new HttpSession(upstream, partition));
     const message = body instanceof Uint8Array && session.read(body, headers);
     if (message === "unreadable" || message === "invalid") return fail(message);
     const rpc = typeof message === "object" ? message : undefined;
@@ -68,7 +61,7 @@ export class CachingProxy {
       session,
       send: (signal) => {
         const init = { method: verb, headers: Object.fromEntries(headers), body, signal };
-        return this.upstream.send({ ...init, redirect: "manual", duplex: "half" } as RequestInit);
+        return upstream.send({ ...init, redirect: "manual", duplex: "half" } as RequestInit);
       },
       reserve: (more) => reservation.reserve(more),
       keepAlive: ctx && ((work) => ctx.waitUntil(work)),
@@ -82,7 +75,7 @@ export class CachingProxy {
       if (!request.signal.aborted && !upload.tooLarge) onError?.(error);
       return fail("unreachable", rpc?.id);
     }
-  }
+  };
 }
 
 function isPolicy(hints: HintPolicy | HintPolicyOptions): hints is HintPolicy {

@@ -1,6 +1,6 @@
 import { envelope } from "../http/message.js";
 import type { Answer } from "../http/proxied-request.js";
-import { discard } from "../http/streams.js";
+import { discard } from "../streams.js";
 import { reachesClient } from "../wasm/generated/core.js";
 import type { Reservation } from "./buffer-budget.js";
 import { METHODS } from "./cors.js";

@@ -1,7 +1,7 @@
 import type { Bytes } from "../bytes.js";
 import { requireOption } from "../errors.js";
-import { type ByteStream, discard, readWithin, tap } from "../http/streams.js";
 import type { HeaderMap } from "../session/headers.js";
+import { type ByteStream, discard, readWithin, tap } from "../streams.js";
 import type { Reservation } from "./buffer-budget.js";
 
 /** The body of a client's request. */

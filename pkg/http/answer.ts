@@ -2,9 +2,9 @@ import type { Delivery } from "../driver/delivery.js";
 import { Deferred } from "../driver/promises.js";
 import type { Send } from "../types.js";
 import { forward } from "./forward.js";
-import { envelope, type RpcRequest } from "./message.js";
+import { envelope, type RpcRequest, ServerMessage } from "./message.js";
 import { type Answer, cacheStatus, type ProxiedRequest } from "./proxied-request.js";
-import { RpcError, UpstreamFetch } from "./upstream-fetch.js";
+import { UpstreamFetch } from "./upstream-fetch.js";
 
 /** Answers a request from the cache or the server. A memory hit needs no promise. May throw. */
 export function answer(proxied: ProxiedRequest): Answer | Promise<Answer> {
@@ -34,7 +34,7 @@ export function answer(proxied: ProxiedRequest): Answer | Promise<Answer> {
   if (!(found instanceof Promise)) return delivered(proxied, rpc, found);
 
   const settled = found.catch((error) =>
-    error instanceof RpcError ? error : Promise.reject(error),
+    error instanceof ServerMessage ? error : Promise.reject(error),
   );
   const wait = async (): Promise<Answer> => {
     const streamed = new Deferred();
@@ -47,8 +47,9 @@ export function answer(proxied: ProxiedRequest): Answer | Promise<Answer> {
       return upstream.handOver(cacheStatus(mode, "not-stored", upstream.kept));
     }
     if (!outcome) return wait();
-    if (!(outcome instanceof RpcError)) return delivered(proxied, rpc, outcome, upstream?.source);
-    const body = envelope(rpc.id, "error", [outcome.error]);
+    if (!(outcome instanceof ServerMessage))
+      return delivered(proxied, rpc, outcome, upstream?.source);
+    const body = envelope(rpc.id, "error", [outcome.bytes]);
     return { body, cacheStatus: cacheStatus(mode, "joined", "server-error") };
   };
   const answered = wait();

@@ -1,13 +1,11 @@
-import { decode } from "../bytes.js";
 import type { Stream } from "../session/listener.js";
-import { readReply, type ServerMessage } from "./message.js";
+import { readWithin } from "../streams.js";
+import { messagesIn, ServerMessage } from "./message.js";
 import { type Answer, cacheStatus, type Detail, type ProxiedRequest } from "./proxied-request.js";
 import { formatOf, relay } from "./relay.js";
-import { readWithin } from "./streams.js";
 
 /** Of what passes through, only a tool list matters and can be large. */
 const WATCHED_BYTES = 1024 * 1024;
-const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
 
 /** Sends a request that the cache does not answer, and learns from what comes back. */
 export async function forward(request: ProxiedRequest, detail: Detail): Promise<Answer> {
@@ -38,7 +36,7 @@ export async function forward(request: ProxiedRequest, detail: Detail): Promise<
     limit: lister ? session.replyLimit : WATCHED_BYTES,
     event: (id) => rpc && !listens && session.passed(headers, id, rpc),
     message(text) {
-      const message = readReply(text, rpc?.id ?? "");
+      const message = new ServerMessage(text, rpc?.id);
       learnFromError(proxied, message);
       if (!rpc || message.kind !== "result") return notify(proxied, message, stream);
       session.replied(rpc.method, message.bytes);
@@ -58,7 +56,7 @@ export async function send(proxied: ProxiedRequest, signal?: AbortSignal): Promi
   if (rpc && !response.ok && formatOf(response) === "json") {
     // A body that breaks off is for the client to find.
     const text = await readWithin(response.clone().body, WATCHED_BYTES).catch(() => undefined);
-    if (text) learnFromError(proxied, readReply(text, rpc.id));
+    if (text) learnFromError(proxied, new ServerMessage(text, rpc.id));
   }
   return response;
 }
@@ -66,12 +64,7 @@ export async function send(proxied: ProxiedRequest, signal?: AbortSignal): Promi
 /** Applies a message, if it holds notifications. */
 export function notify({ session }: ProxiedRequest, message: ServerMessage, stream?: Stream) {
   if (message.kind !== "notification" && message.kind !== "batch") return undefined;
-  const applied = [JSON.parse(decode(message.bytes))].flat().map((one) => {
-    if (one?.method === ACKNOWLEDGED) stream?.acknowledged(one.params?.notifications);
-    else stream?.notified();
-    return session.received(one);
-  });
-  return Promise.all(applied);
+  return Promise.all(messagesIn(message.bytes).map((one) => session.received(one, stream)));
 }
 
 function learnFromError({ rpc, session, keepAlive }: ProxiedRequest, message: ServerMessage): void {

@@ -4,8 +4,8 @@ import type { HeaderMap } from "../session/headers.js";
 import type { Visible } from "../session/keys.js";
 import { Recent } from "../session/recent.js";
 import { Session } from "../session/session.js";
-import { type RpcRequest, readRequest } from "./message.js";
-import { discard } from "./streams.js";
+import { discard } from "../streams.js";
+import { type RpcRequest, readClientMessage } from "../wasm/generated/core.js";
 import type { Upstream } from "./upstream.js";
 
 const RESUMABLE_EVENTS = 256;
@@ -36,11 +36,17 @@ export class HttpSession extends Session {
   }
 
   /** Reads a client's message, and acts on it if it is a cancellation. */
-  read(body: Uint8Array, headers: HeaderMap): ReturnType<typeof readRequest> {
-    const message = readRequest(body, headers);
-    const notification = message === "notification" && JSON.parse(decode(body));
-    if (notification.method === "notifications/cancelled")
-      this.#cancels.get(inSession(headers, JSON.stringify(notification.params?.requestId)))?.();
+  read(body: Uint8Array, headers: HeaderMap): ReturnType<typeof readClientMessage> {
+    const version = headers.get("mcp-protocol-version") ?? "";
+    const message = readClientMessage(
+      body,
+      version,
+      headers.get("mcp-method") ?? "",
+      headers.get("mcp-name") ?? "",
+    );
+    const { method, params } = message === "notification" && JSON.parse(decode(body));
+    if (method === "notifications/cancelled")
+      this.#cancels.get(inSession(headers, JSON.stringify(params?.requestId)))?.();
     return message;
   }
 

@@ -1,61 +1,38 @@
-import type { Piece } from "../bytes.js";
+import { decode, type Piece } from "../bytes.js";
+import { isObject } from "../options.js";
 import type { HeaderMap } from "../session/headers.js";
-import type { Mode } from "../types.js";
-import {
-  type ServerMessage as RawServerMessage,
-  type RequestKind,
-  readClientMessage,
-  readServerMessage,
-  requestMode,
-} from "../wasm/generated/core.js";
+import type { Mode, Params } from "../types.js";
+import * as core from "../wasm/generated/core.js";
 
-/** A client's JSON-RPC request. All but `method` is JSON text, or empty. */
-export interface RpcRequest {
-  readonly kind: RequestKind;
-  readonly id: string;
-  readonly method: string;
-  /** Of a request that the cache may answer. */
-  readonly params: string;
-  /** The `capabilities` of an `initialize`, or the `_meta` of a modern request. */
-  readonly client: string;
-  /** The `cursor` of a list, the `name` of a call, or the filter of a listen. */
-  readonly subject: string;
-}
-
-/** A request, or what the body is in its place. */
-export function readRequest(
-  body: Uint8Array,
-  headers: HeaderMap,
-): RpcRequest | "notification" | "other" | "invalid" | "unreadable" {
-  const message = readClientMessage(
-    body,
-    headers.get("mcp-protocol-version") ?? "",
-    headers.get("mcp-method") ?? "",
-    headers.get("mcp-name") ?? "",
-  );
-  if (message.length === 1) return message[0];
-  const [kind, id, method, params, client, subject] = message;
-  return { kind, id, method, params, client, subject };
-}
+export type RpcRequest = core.RpcRequest;
 
 /** The mode that a request asks for, by its `Cache-Control` or by Fetch's `cache` option. */
 export function modeOf(headers: HeaderMap, cache = ""): Mode {
   const control = headers.get("cache-control") ?? "";
-  return control || cache ? requestMode(control, cache) : "use";
+  return control || cache ? core.requestMode(control, cache) : "use";
 }
 
-/** One message from the server. Only the answer to the request is a `"result"` or an `"error"`. */
-export interface ServerMessage {
-  readonly kind: RawServerMessage[0];
+/** One message from the server. Only the answer to the request `id` is a `"result"` or an `"error"`. */
+export class ServerMessage {
+  readonly kind: core.ServerMessage[0];
   /** The JSON of the `result` or the `error`, or else of the whole message. */
   readonly bytes: Uint8Array;
   /** Of an error. */
   readonly code: number;
+
+  constructor(text: Uint8Array, id = "") {
+    const [kind, start, end, code] = core.readServerMessage(text, id);
+    [this.kind, this.bytes, this.code] = [kind, text.subarray(start, end), code];
+  }
 }
 
-export function readReply(text: Uint8Array, id: string): ServerMessage {
-  const [kind, start, end, code] = readServerMessage(text, id);
-  return { kind, bytes: text.subarray(start, end), code };
+/** The messages in a body or an event, read as leniently as clients do. */
+export function messagesIn(text: Uint8Array): Params[] {
+  try {
+    return [JSON.parse(decode(text))].flat().filter(isObject);
+  } catch {
+    return [];
+  }
 }
 
 /** A JSON-RPC response around JSON that is never parsed. */

@@ -1,6 +1,6 @@
 import { decode, encode } from "../bytes.js";
+import type { ByteStream } from "../streams.js";
 import type { RpcRequest } from "./message.js";
-import type { ByteStream } from "./streams.js";
 
 const SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId";
 const BLANK_LINE = /\n\r?\n$/;

@@ -1,11 +1,12 @@
 import type { Piece } from "../bytes.js";
 import type { Visible } from "../session/keys.js";
+import type { Plans } from "../session/plans.js";
+import type { ByteStream } from "../streams.js";
 import type { Disposition, Mode, Reason } from "../types.js";
 import { forwardedStatus } from "../wasm/generated/core.js";
 import type { HttpSession } from "./http-session.js";
 import type { RpcRequest } from "./message.js";
 import type { Notices } from "./notices.js";
-import type { ByteStream } from "./streams.js";
 
 /** One HTTP request on its way to the server. `headers` are those that the server will get. */
 export interface ProxiedRequest extends Visible {
@@ -27,6 +28,7 @@ export interface ProxiedRequest extends Visible {
 
 /** Follows what one client knows of the server's lists. */
 export interface Observer {
+  readonly plans: Plans;
   /** The client has been given this result of `tools/list`. */
   listed(result: Uint8Array): void;
   readonly notices: Notices;

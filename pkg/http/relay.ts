@@ -1,6 +1,6 @@
 import { createParser } from "eventsource-parser";
 import { concat, encode } from "../bytes.js";
-import { type ByteStream, type Tap, tap } from "./streams.js";
+import { type ByteStream, type Tap, tap } from "../streams.js";
 
 /** Looks at a response's messages as they pass. */
 export interface Watcher extends Omit<Tap, "passing"> {

@@ -1,20 +1,12 @@
 import { concat } from "../bytes.js";
 import { Unshared, WireResult } from "../driver/lookup.js";
 import { Deferred } from "../driver/promises.js";
+import { type ByteStream, discard } from "../streams.js";
 import { forbidsReuse, isUnhinted } from "../wasm/generated/core.js";
 import { notify, send } from "./forward.js";
-import { type RpcRequest, readReply, type ServerMessage } from "./message.js";
+import { type RpcRequest, ServerMessage } from "./message.js";
 import type { Answer, Detail, ProxiedRequest } from "./proxied-request.js";
 import { formatOf, relay } from "./relay.js";
-import { type ByteStream, discard } from "./streams.js";
-
-/** A JSON-RPC error as plain data, so that each joiner can answer it under its own id. */
-export class RpcError {
-  constructor(
-    readonly code: number,
-    readonly error: Uint8Array,
-  ) {}
-}
 
 /**
  * One cacheable request to the server. The response is read ahead, within the limit, until its
@@ -94,7 +86,7 @@ export class UpstreamFetch {
         if (!isAdmitted) this.#keep("too-large");
         return isAdmitted;
       },
-      message: (text) => this.#receive(readReply(text, rpc.id), format === "json"),
+      message: (text) => this.#receive(new ServerMessage(text, rpc.id), format === "json"),
       readsAhead: () => {
         if (size > limit && !this.#outcome.isSettled) this.#keep("too-large");
         return !this.#outcome.isSettled;
@@ -106,7 +98,7 @@ export class UpstreamFetch {
   }
 
   #receive(message: ServerMessage, isWholeBody: boolean): unknown {
-    const { kind, bytes, code } = message;
+    const { kind, bytes } = message;
     const { session, observer } = this.proxied;
     const applied = notify(this.proxied, message);
     if (kind === "result") {
@@ -118,7 +110,8 @@ export class UpstreamFetch {
       this.#outcome.resolve(new WireResult(this.#hinted(bytes)));
     } else if (kind === "error") {
       this.kept ??= "server-error";
-      this.#outcome.reject(new RpcError(code, bytes));
+      // It is plain data, so each joiner can answer it under its own id.
+      this.#outcome.reject(message);
     } else if (kind === "notification" || kind === "ping") {
       this.kept ??= "streamed";
       this.streaming?.();

@@ -2,8 +2,8 @@ import { requireOption } from "../errors.js";
 import { requireFunction } from "../options.js";
 import type { HintPolicy } from "../server/policy.js";
 import { RequestKeys } from "../session/keys.js";
+import { discard } from "../streams.js";
 import { absolute, type Fetch, type HttpOptions } from "./options.js";
-import { discard } from "./streams.js";
 
 const MAX_REDIRECTS = 5;
 

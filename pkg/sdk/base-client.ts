@@ -50,10 +50,8 @@ export class BaseClient extends sdk.Client {
   override registerCapabilities(added: sdk.ClientCapabilities): void {
     super.registerCapabilities(added);
     this.clientSettings ??= { capabilities: {} };
-    this.clientSettings.capabilities = sdk.mergeCapabilities(
-      this.clientSettings.capabilities,
-      added,
-    );
+    const { capabilities } = this.clientSettings;
+    this.clientSettings.capabilities = sdk.mergeCapabilities(capabilities, added);
   }
 
   override setVersionNegotiation(options: sdk.VersionNegotiationOptions | undefined): void {
@@ -81,11 +79,8 @@ export class BaseClient extends sdk.Client {
   /** Makes `discovery` what the getters say of the server. */
   protected describeServer(discovery: sdk.DiscoverResult): void {
     const info = discovery._meta?.[sdk.SERVER_INFO_META_KEY];
-    this.description = {
-      discovery,
-      capabilities: discovery.capabilities,
-      serverInfo: sdk.isSpecType.Implementation(info) ? info : undefined,
-    };
+    const serverInfo = sdk.isSpecType.Implementation(info) ? info : undefined;
+    this.description = { discovery, capabilities: discovery.capabilities, serverInfo };
   }
 
   /** Drops what the server told the last user, but for the protocol's own flags. */

@@ -79,13 +79,6 @@ export class Connection extends Session {
     return this.identity.revision !== assumed;
   }
 
-  /** Tells whether work that had no connection can do better now, or once `connect` has ended. */
-  async hasMovedOn(revision: string | undefined, signal?: AbortSignal): Promise<boolean> {
-    if (await this.revisionDiffers(revision, signal)) return true;
-    if (this.opening) await abortable(this.opening, signal);
-    return this.open !== undefined;
-  }
-
   async #connect(...[transport, options, handshake]: Parameters<Connection["connect"]>) {
     const { client, identity, discovery } = this;
     const { listen = true, listChanged, logger } = this.options;

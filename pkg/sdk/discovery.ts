@@ -5,7 +5,6 @@ import type { Session } from "../session/session.js";
 import type { Send } from "../types.js";
 import { isOwnFailure, notConnected, rpcCode, statusOf } from "./errors.js";
 import type { Identity } from "./identity.js";
-import { isCacheable } from "./results.js";
 
 export type Handshake = (options: sdk.ConnectOptions | undefined) => Promise<void>;
 
@@ -69,7 +68,7 @@ export class Discovery {
     try {
       const result = await reply;
       // A legacy server's list or read can pass for a modern one, but the SDK takes no other result.
-      if (!isCacheable(method)) this.isAssumed = false;
+      if (!this.session.isCacheable(method)) this.isAssumed = false;
       return result;
     } catch (error) {
       // Over stdio, a legacy server may also exit or keep silent. An outage says nothing of its era.

@@ -32,8 +32,8 @@ export class ClientDriver extends Connection {
     return this.client.callTool(params, fenced);
   }
 
-  protected override userChanged(partition: string | null): void {
-    super.userChanged(partition);
+  protected override userChanged(): void {
+    super.userChanged();
     this.tools.forget();
     this.onUserChanged?.();
   }

@@ -1,7 +1,8 @@
 import * as sdk from "@modelcontextprotocol/client";
+import { CATALOG } from "../driver/lookup.js";
 import { McpCacheError } from "../errors.js";
 import type { Send } from "../types.js";
-import { attempt, type Work } from "./attempt.js";
+import { attempt } from "./attempt.js";
 import type { Connection } from "./connection.js";
 import { notConnected } from "./errors.js";
 import type { FencedCallOptions } from "./options.js";
@@ -54,13 +55,13 @@ function checkOn(connection: Connection, digest: string | undefined, options: Ca
     const passed: CallOptions = { ...options, [PASSED]: check };
     const send: Send = (_, checked, { tool }) =>
       dispatch(checked as CallParams, passed, own?.toolDefinition ?? (tool as sdk.Tool));
-    const work: Work<T> = async (route, mode, signal) => {
+    const given = { signal, timeout, headers: own?.headers, dispatch: send };
+    return attempt(connection, CATALOG, given, async (routed) => {
       // A list from before the connection and its stream are open is no evidence for later calls.
       await (connection.open ? connection.open.settled : connection.opening && notConnected());
       if (rotations !== reader.rotations) throw new McpCacheError("authority-changed", ROTATED);
-      const fence = { ...route, mode, checksArguments: !own };
-      return connection.callTool(params, { digest, signal }, fence) as Promise<T>;
-    };
-    return attempt(connection, { signal, timeout, headers: own?.headers }, work, send);
+      const route = { ...routed, checksArguments: !own };
+      return connection.callTool(params, { digest, signal: routed.signal }, route) as Promise<T>;
+    });
   };
 }

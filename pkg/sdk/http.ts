@@ -1,6 +1,6 @@
 /** An HTTP transport deals with a refreshed token and a broken stream without a word to its client. */
 import { Deferred } from "../driver/promises.js";
-import { tap } from "../http/streams.js";
+import { tap } from "../streams.js";
 import { statusOf } from "./errors.js";
 import { filterFor } from "./listener.js";
 import { probing } from "./probe.js";

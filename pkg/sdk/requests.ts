@@ -6,7 +6,7 @@ import { isAuthStatus } from "../session/headers.js";
 import type { Session } from "../session/session.js";
 import { rpcCode } from "./errors.js";
 import type { Wanted } from "./listener.js";
-import { envelopeOf, isCacheable, isList, type Logger, vetted } from "./results.js";
+import { envelopeOf, isList, type Logger, vetted } from "./results.js";
 
 interface Options {
   /** The credential of a request that went out with `headers`. With none, the current one. */
@@ -75,14 +75,14 @@ export class Requests {
 
   /** Sends one request, and gives its result as a route's `send` should. */
   async send(method: string, params: Tree | undefined, options: sdk.RequestOptions) {
-    const { client } = this;
+    const { client, session } = this;
     const { credentialOf, logger = console } = this.options;
-    const mayShare = this.session.watch();
+    const mayShare = session.watch();
     const reply: Reply = {};
     const given = { ...options, headers: { ...options.headers } };
     const request = (params ? { method, params } : { method }) as { method: "resources/read" };
     // The SDK checks a modern result whatever the schema, and a legacy one if it is given none.
-    const needsCheck = client.getProtocolEra() !== "modern" && isCacheable(method);
+    const needsCheck = client.getProtocolEra() !== "modern" && session.isCacheable(method);
     this.#own.set(given.headers, reply);
     try {
       const sent = needsCheck
@@ -119,16 +119,14 @@ export class Requests {
     const { request, own } = this.#end(message.id) ?? {};
     if (!request) return;
     const [{ method }, { result }] = [request, message];
+    const isComplete = (result.resultType ?? "complete") === "complete";
     if (!own) {
       session.replied(method, result);
       if (session.fences && method === "tools/list" && Array.isArray(result.tools))
         session.listed(vetted(client, method, { tools: copy(result.tools) }).tools as Tree[], true);
-    } else if (
-      client.getProtocolEra() === "modern" &&
-      (result.resultType ?? "complete") !== "complete"
-    ) {
+    } else if (!isComplete && client.getProtocolEra() === "modern") {
       own.neededInput = true;
-    } else if (isCacheable(method)) {
+    } else if (session.isCacheable(method)) {
       own.result = result;
       message.result = envelopeOf(method, result);
     }

@@ -23,10 +23,6 @@ export function isList(method: string): method is ListMethod {
   return Object.hasOwn(LISTS, method);
 }
 
-export function isCacheable(method: string): boolean {
-  return isList(method) || method === "resources/read" || method === "server/discover";
-}
-
 /**
  * What the SDK is shown of a cacheable result. It would fail all of it for a malformed hint, which
  * is the cache's to judge, or for one odd item of a list.

@@ -7,7 +7,6 @@ import { hasCode } from "../errors.js";
 import type { CatalogState } from "../types.js";
 import { find } from "./attempt.js";
 import type { Connection } from "./connection.js";
-import { notConnected } from "./errors.js";
 import { type CallParams, fenced } from "./fence.js";
 import type { FencedCallOptions } from "./options.js";
 import { OutputSchemas } from "./output-schemas.js";
@@ -71,9 +70,14 @@ export class ToolCalls {
   async #definition(name: string, { signal, timeout }: sdk.RequestOptions, refresh: boolean) {
     if (!this.#listed || refresh || !["stale", "empty"].includes(this.state())) {
       // A client that has never listed tools does not start now, but it uses a cached catalog.
-      const lookup = this.#listed || refresh ? CATALOG : { ...CATALOG, send: notConnected };
-      const given = { signal, timeout, cacheMode: refresh ? "refresh" : "use" } as const;
-      const found = await find(this.connection, lookup, given).catch((error: unknown) => {
+      const onlyIfCached = !this.#listed && !refresh;
+      const given = {
+        signal,
+        timeout,
+        onlyIfCached,
+        cacheMode: refresh ? "refresh" : "use",
+      } as const;
+      const found = await find(this.connection, CATALOG, given).catch((error: unknown) => {
         // The call can do without a definition, but not without its user.
         if (hasCode(error, "authority-changed")) throw error;
       });

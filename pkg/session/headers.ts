@@ -39,16 +39,15 @@ export function hasValidHeaders(tool: unknown): boolean {
   return paramHeaders(tool, undefined) !== undefined;
 }
 
-/** The `Mcp-Param-*` headers of a call. */
-export function toolHeaders(tool: unknown, args: unknown): [string, string][] {
-  return (paramHeaders(tool, args) ?? []).map(([name, value]) => [`mcp-param-${name}`, value]);
-}
-
-/** The value of `Mcp-Name`, if a request for `method` has one. */
-export function nameHeader(method: string, params: Params | undefined): string | undefined {
+/** The headers in which a modern request mirrors its body. A call's follow the definition `tool`. */
+export function mirrorHeaders(method: string, params: Params | undefined, tool: unknown) {
+  const headers: [string, string][] = [["mcp-method", method]];
   const field = core.namedBy(method);
   const name = field && params?.[field];
-  return typeof name === "string" ? core.encodeHeaderValue(name) : undefined;
+  if (typeof name === "string") headers.push(["mcp-name", core.encodeHeaderValue(name)]);
+  for (const [name, value] of paramHeaders(tool, params?.arguments) ?? [])
+    headers.push([`mcp-param-${name}`, value]);
+  return headers;
 }
 
 function paramHeaders(tool: unknown, args: unknown): [string, string][] | undefined {

@@ -2,8 +2,8 @@ import { driverOfCache, type McpCache } from "../cache.js";
 import { EndpointDriver } from "../driver/endpoint-driver.js";
 import type { Route } from "../driver/lookup.js";
 import { requireOption } from "../errors.js";
-import { ENDPOINT_SETTINGS, isObject } from "../options.js";
-import type { EndpointSettings, Mode } from "../types.js";
+import { ENDPOINT_SETTINGS } from "../options.js";
+import type { EndpointSettings, Mode, Params } from "../types.js";
 import * as core from "../wasm/generated/core.js";
 import { Listener, type Stream } from "./listener.js";
 import { Plans } from "./plans.js";
@@ -41,6 +41,7 @@ interface Answered {
 }
 
 const REMEMBERED_SESSIONS = 256;
+const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
 
 /**
  * An endpoint that shows its client's traffic to the core, which decides what it means. It knows no
@@ -50,6 +51,8 @@ export class Session extends EndpointDriver {
   /** Whether the client's own tool calls go through `plans`. */
   readonly fences: boolean;
   readonly plans: Plans;
+  /** `null` once signed out. */
+  partition: string | null;
   readonly #listener: Listener;
   readonly #sharesSessions: boolean;
   /** Of the legacy sessions that have ever been refused or closed. */
@@ -67,6 +70,7 @@ export class Session extends EndpointDriver {
     );
     requireOption(typeof fence === "boolean", "fence must be true or false.");
     this.fences = fence;
+    this.partition = options.partition;
     this.plans = new Plans(options.digestFields && [...options.digestFields]);
     this.#sharesSessions = sessions === "shared";
     this.#listener = new Listener(
@@ -88,6 +92,10 @@ export class Session extends EndpointDriver {
       : mode;
   }
 
+  isCacheable(method: string): boolean {
+    return this.driver.methods[method] !== undefined;
+  }
+
   /** Whether the key for `method` leaves out the legacy session. */
   sharesSession(method: string): boolean {
     return this.#sharesSessions && core.isSameInEverySession(method);
@@ -104,10 +112,11 @@ export class Session extends EndpointDriver {
     return this.#listener.add(filter);
   }
 
-  /** A notification or a request from the server. Memory follows at once, and it never rejects. */
-  async received(message: unknown): Promise<void> {
-    if (!isObject(message) || typeof message.method !== "string") return;
-    const { id, method, params } = message;
+  /** Any message from the server, and its stream if it listens. Memory follows at once. It never rejects. */
+  async received({ id, method, params }: Params, stream?: Stream): Promise<void> {
+    if (method === ACKNOWLEDGED) stream?.acknowledged(Object(params).notifications);
+    else stream?.notified();
+    if (typeof method !== "string") return;
     if (id === undefined) await this.notify({ method, params });
     else if (core.isQuestion(method)) this.#questions++;
   }
@@ -141,12 +150,14 @@ export class Session extends EndpointDriver {
   override rotate(partition: string | null): Promise<void> {
     const { rotations } = this.reader;
     const erased = super.rotate(partition);
-    if (rotations !== this.reader.rotations) this.userChanged(partition);
+    if (rotations === this.reader.rotations) return erased;
+    this.partition = partition;
+    this.userChanged();
     return erased;
   }
 
   /** The last user's plans and streams are not the next one's. */
-  protected userChanged(_partition: string | null): void {
+  protected userChanged(): void {
     this.plans.forget();
     this.#listener.disown();
   }

@@ -1,6 +1,8 @@
 //! Bindings for [`crate::rules::http`].
 
 use js_sys::Array;
+use serde::Serialize;
+use tsify::Tsify;
 use wasm_bindgen::prelude::*;
 
 use super::convert::{to_js, variant};
@@ -14,10 +16,7 @@ use crate::session::share::is_question;
 
 #[wasm_bindgen(typescript_custom_section)]
 const TYPES: &str = r#"
-export type RequestKind = "cache" | "mismatch" | "listen" | "initialize" | "call" | "forward";
-export type ClientMessage =
-  | [kind: "notification" | "other" | "invalid" | "unreadable"]
-  | [kind: RequestKind, id: string, method: string, params: string, client: string, subject: string];
+export type ClientMessage = RpcRequest | "notification" | "other" | "invalid" | "unreadable";
 export type ServerMessage = [
   kind: "result" | "error" | "notification" | "ping" | "batch" | "other",
   start: number,
@@ -25,32 +24,39 @@ export type ServerMessage = [
   code: number,
 ];"#;
 
-/// Reads a request body. Only the cache's requests come with their `params`.
+/// A client's JSON-RPC request. All but `kind` and `method` are JSON text, or empty.
+#[derive(Serialize, Tsify)]
+struct RpcRequest<'a> {
+    kind: Route,
+    id: &'a str,
+    method: &'a str,
+    /// Of a request that the cache may answer.
+    params: &'a str,
+    /// The `capabilities` of an `initialize`, or the `_meta` of a modern request.
+    client: &'a str,
+    /// The `cursor` of a list, the `name` of a call, or the filter of a listen.
+    subject: &'a str,
+}
+
+/// Reads a request body, with the headers that mirror it.
 #[wasm_bindgen(js_name = readClientMessage, unchecked_return_type = "ClientMessage")]
-pub fn read_client_message(body: &[u8], version: &str, method: &str, name: &str) -> Array {
+pub fn read_client_message(body: &[u8], version: &str, method: &str, name: &str) -> JsValue {
     let headers = Mirrors { version, method, name };
     // Two bodies that are not UTF-8 could decode to the same key.
     let message = str::from_utf8(body).map_or(Message::Unreadable, |_| Message::read(body));
-    let kind = match message {
+    JsValue::from_str(match message {
         Message::Request { id, method, params } => {
-            let method = token::string(method).unwrap_or_default();
-            let Plan { route, client, subject } = Plan::of(&method, params, headers);
-            let (kind, params): (_, &[u8]) = match route {
-                Route::Cache => ("cache", params),
-                Route::Mismatch => ("mismatch", &[]),
-                Route::Listen => ("listen", &[]),
-                Route::Initialize => ("initialize", &[]),
-                Route::Call => ("call", &[]),
-                Route::Forward => ("forward", &[]),
-            };
-            return texts(&[kind.as_bytes(), id, method.as_bytes(), params, client, subject]);
+            let method = &token::string(method).unwrap_or_default();
+            let Plan { route: kind, client, subject } = Plan::of(method, params, headers);
+            let params = text(if kind == Route::Cache { params } else { &[] });
+            let (id, client, subject) = (text(id), text(client), text(subject));
+            return to_js(&RpcRequest { kind, id, method, params, client, subject });
         }
         Message::Notification { .. } => "notification",
         Message::Result { .. } | Message::Error { .. } | Message::Batch => "other",
         Message::Invalid => "invalid",
         Message::Unreadable => "unreadable",
-    };
-    texts(&[kind.as_bytes()])
+    })
 }
 
 /// Reads what a server sent in answer to the request `asked`. The offsets are those of its `result`
@@ -122,7 +128,11 @@ pub fn forwarded_status(asked: bool, disposition: &JsValue, reason: &JsValue) ->
 pub(super) fn texts(parts: &[&[u8]]) -> Array {
     let array = Array::new();
     for part in parts {
-        array.push(&str::from_utf8(part).unwrap_or_default().into());
+        array.push(&text(part).into());
     }
     array
+}
+
+fn text(bytes: &[u8]) -> &str {
+    str::from_utf8(bytes).unwrap_or_default()
 }

@@ -1,5 +1,8 @@
 //! What becomes of a client's request, by its body and the headers that mirror it.
 
+use serde::Serialize;
+use tsify::Tsify;
+
 use super::headers::mirrors;
 use super::message::member;
 use crate::rules::json::token;
@@ -9,7 +12,8 @@ use crate::rules::protocol::{CALL_TOOL, Method};
 const FIRST_MODERN_REVISION: &str = "2026-07-28";
 
 /// Where a request goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Tsify)]
+#[serde(rename_all = "kebab-case")]
 pub enum Route {
     /// To the cache.
     Cache,

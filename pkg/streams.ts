@@ -1,4 +1,4 @@
-import { type Bytes, concat } from "../bytes.js";
+import { type Bytes, concat } from "./bytes.js";
 
 export type ByteStream = ReadableStream<Uint8Array>;
 
