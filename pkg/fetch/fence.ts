@@ -3,12 +3,7 @@ import { CATALOG } from "../driver/lookup.js";
 import { hasCode, McpCacheError } from "../errors.js";
 import { forward } from "../http/forward.js";
 import { envelope, type RpcRequest } from "../http/message.js";
-import {
-  type Answer,
-  cacheStatus,
-  type Detail,
-  type ProxiedRequest,
-} from "../http/proxied-request.js";
+import { type Answer, cacheStatus, type ProxiedRequest } from "../http/proxied-request.js";
 import { hasValidHeaders } from "../session/headers.js";
 import type { Plans } from "../session/plans.js";
 import type { Send } from "../types.js";
@@ -32,7 +27,7 @@ export async function fenced(
   let isCancelled = false;
 
   // It gives the driver nothing to wait for, so a check ends however long the tool then takes.
-  const dispatch = (detail: Detail): void => {
+  const dispatch = (detail: "plan-matches" | "uncacheable-method"): void => {
     if (!isCancelled) sent = forward(proxied, detail);
   };
   const send: Send = async (method, ...rest) => {
@@ -46,11 +41,8 @@ export async function fenced(
     // A modern client must drop such a tool from its list, as the catalog does.
     const wasDropped = call.client !== "" && !hasValidHeaders(tool);
     if (digest === undefined || cannotList || wasDropped) return dispatch("uncacheable-method");
-    return session.callTool(
-      { name },
-      { digest, signal },
-      { ...route, send, checksArguments: false },
-    );
+    const fence = { ...route, send, checksArguments: false };
+    return session.callTool({ name }, { digest, signal }, fence);
   }
 
   const checked = plans.call(name, check, () => {

@@ -10,6 +10,7 @@ import type { Params, SendOptions } from "../types.js";
 import type { Outgoing, RequestTemplate } from "./request-template.js";
 
 const DECLINED = { code: -32601, message: "This caller cannot be asked." };
+const TOO_LARGE = "The reply is over limits.bytes. Raise that limit.";
 /** Before a stream is resumed, unless the server says. */
 const RETRY_MS = 1000;
 /** Resumed streams in a row that may end with no new event. */
@@ -33,12 +34,7 @@ export async function ownRequest(
   let eventId: string | undefined;
   let retryMs = RETRY_MS;
 
-  const send = async (outgoing: Outgoing) =>
-    session.answered(
-      outgoing.method,
-      template,
-      await template.send(session.upstream, outgoing, signal),
-    );
+  const send = (outgoing: Outgoing) => template.send(session, outgoing, signal);
 
   async function receive(message: Params): Promise<void> {
     // A server that refuses a request by its headers may never have read the id.
@@ -74,21 +70,13 @@ export async function ownRequest(
     } finally {
       discard(reader ?? response.body);
     }
+    const { message, code, data } = Object(reply?.error);
     if (isObject(reply?.error) || !ok) {
-      const {
-        message = `The MCP server answered HTTP ${status}.`,
-        code,
-        data,
-      } = Object(reply?.error);
-      const error = Object.assign(new Error(message), reply?.error && { code, data }, { status });
+      const error = new Error(message ?? `The MCP server answered HTTP ${status}.`);
       if (!ok) responses.set(error, () => new Response(body?.length ? body : null, response));
-      throw error;
+      throw Object.assign(error, reply?.error && { code, data }, { status });
     }
-    if (!reply && size > limit)
-      throw new McpCacheError(
-        "limit-exceeded",
-        "The reply is over limits.bytes. Raise that limit.",
-      );
+    if (!reply && size > limit) throw new McpCacheError("limit-exceeded", TOO_LARGE);
     const fault = `The server answered HTTP ${status} with neither JSON nor an event stream. Check that url is the MCP endpoint.`;
     if (!reader) throw new McpCacheError("invalid-result", fault);
   }

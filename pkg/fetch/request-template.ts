@@ -1,6 +1,6 @@
 import { requireOption } from "../errors.js";
+import type { HttpSession } from "../http/http-session.js";
 import type { HeaderList } from "../http/options.js";
-import type { Upstream } from "../http/upstream.js";
 import { isObject } from "../options.js";
 import { type HeaderMap, headerRole, MODERN_REVISION, mirrorHeaders } from "../session/headers.js";
 import type { Visible } from "../session/keys.js";
@@ -49,12 +49,13 @@ export class RequestTemplate implements Visible {
     return new RequestTemplate(new Map(headers), meta, { redirect });
   }
 
-  send(upstream: Upstream, outgoing: Outgoing, signal: AbortSignal): Promise<Response> {
+  async send(session: HttpSession, outgoing: Outgoing, signal: AbortSignal): Promise<Response> {
     requireOption(
       !this.#hasProof,
       "fetch must add the DPoP proofs for the endpoint to send requests, as the client's cannot be used again.",
     );
-    return upstream.send({ ...this.init, body: null, ...outgoing, signal });
+    const response = await session.upstream.send({ ...this.init, body: null, ...outgoing, signal });
+    return session.answered(outgoing.method, this, response);
   }
 
   /** `tool` is the definition that a tool call's headers follow. */

@@ -8,16 +8,21 @@ import { UpstreamFetch } from "./upstream-fetch.js";
 
 /** Answers a request from the cache or the server. A memory hit needs no promise. May throw. */
 export function answer(proxied: ProxiedRequest): Answer | Promise<Answer> {
-  const { rpc, session, headers, foreign, mode, signal } = proxied;
+  const { rpc, session, headers, foreign } = proxied;
   if (rpc?.kind === "mismatch") return forward(proxied, "header-mismatch");
   if (rpc?.kind !== "cache") return forward(proxied, "uncacheable-method");
-  const { method, params } = rpc;
   const sessionId = headers.get("mcp-session-id");
   const access = session.access({ sessionId, hasProof: headers.has("dpop"), foreign });
   if (access === "other-partition") return forward(proxied, access);
   if (access === "refresh") return forward(proxied, "session-lost");
-  if (session.cursors.loops(method)) return forward(proxied, "cursor-loop");
+  if (session.cursors.loops(rpc.method)) return forward(proxied, "cursor-loop");
+  return lookUp(proxied, rpc, access === "server-ttl-only");
+}
 
+/** Asks the engine, and makes the fetches that it orders. */
+function lookUp(proxied: ProxiedRequest, rpc: RpcRequest, serverTtlOnly: boolean) {
+  const { session, mode, signal, observer } = proxied;
+  const { method, params } = rpc;
   const fetches: UpstreamFetch[] = [];
   let streaming: (() => void) | undefined;
   const send: Send = (_method, _params, { signal, background }) => {
@@ -28,8 +33,7 @@ export function answer(proxied: ProxiedRequest): Answer | Promise<Answer> {
     return upstream.outcome;
   };
   const { credential, context } = session.upstream.keys.of(proxied, method);
-  const [changed, serverTtlOnly] = [proxied.observer?.notices.changed, access !== "use"];
-  const route = { send, credential, context, changed, serverTtlOnly };
+  const route = { send, credential, context, serverTtlOnly, changed: observer?.notices.changed };
   const found = session.lookup({ method, params, shape: "wire", mode, signal, ...route });
   if (!(found instanceof Promise)) return delivered(proxied, rpc, found);
 

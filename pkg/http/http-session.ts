@@ -8,6 +8,7 @@ import { discard } from "../streams.js";
 import { type RpcRequest, readClientMessage } from "../wasm/generated/core.js";
 import type { Upstream } from "./upstream.js";
 
+const MIRRORS = ["mcp-protocol-version", "mcp-method", "mcp-name"];
 const RESUMABLE_EVENTS = 256;
 /** Clients and servers choose their ids, so there must be an end to what is kept of them. */
 const RESUMABLE_LENGTH = 1024;
@@ -37,13 +38,8 @@ export class HttpSession extends Session {
 
   /** Reads a client's message, and acts on it if it is a cancellation. */
   read(body: Uint8Array, headers: HeaderMap): ReturnType<typeof readClientMessage> {
-    const version = headers.get("mcp-protocol-version") ?? "";
-    const message = readClientMessage(
-      body,
-      version,
-      headers.get("mcp-method") ?? "",
-      headers.get("mcp-name") ?? "",
-    );
+    const [version, mirrored, name] = MIRRORS.map((header) => headers.get(header));
+    const message = readClientMessage(body, version ?? "", mirrored ?? "", name ?? "");
     const { method, params } = message === "notification" && JSON.parse(decode(body));
     if (method === "notifications/cancelled")
       this.#cancels.get(inSession(headers, JSON.stringify(params?.requestId)))?.();

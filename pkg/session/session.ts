@@ -2,7 +2,7 @@ import { driverOfCache, type McpCache } from "../cache.js";
 import { EndpointDriver } from "../driver/endpoint-driver.js";
 import type { Route } from "../driver/lookup.js";
 import { requireOption } from "../errors.js";
-import { ENDPOINT_SETTINGS } from "../options.js";
+import { ENDPOINT_SETTINGS, nameText } from "../options.js";
 import type { EndpointSettings, Mode, Params } from "../types.js";
 import * as core from "../wasm/generated/core.js";
 import { Listener, type Stream } from "./listener.js";
@@ -87,9 +87,8 @@ export class Session extends EndpointDriver {
 
   /** The mode for a sender who asks for `mode`. */
   modeFor(sender: Sender, mode: Mode = "use"): Mode {
-    return mode === "use" && sender.sessionId && this.access(sender) === "refresh"
-      ? "refresh"
-      : mode;
+    const isLost = sender.sessionId && this.access(sender) === "refresh";
+    return isLost && mode === "use" ? "refresh" : mode;
   }
 
   isCacheable(method: string): boolean {
@@ -147,13 +146,13 @@ export class Session extends EndpointDriver {
     if (core.isAuthStatus(status)) await this.unauthorized(await credential());
   }
 
-  override rotate(partition: string | null): Promise<void> {
-    const { rotations } = this.reader;
-    const erased = super.rotate(partition);
-    if (rotations === this.reader.rotations) return erased;
+  override async rotate(partition: string | null): Promise<void> {
+    if (partition !== null) nameText(partition, "partition");
+    const isChanged = partition !== this.partition;
     this.partition = partition;
-    this.userChanged();
-    return erased;
+    // First, as a subscriber may use the endpoint as soon as the engine has switched.
+    if (isChanged) this.userChanged();
+    return super.rotate(partition);
   }
 
   /** The last user's plans and streams are not the next one's. */
