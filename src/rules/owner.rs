@@ -45,12 +45,12 @@ impl Owner {
 
     /// The namespace's segment.
     pub fn space(&self) -> &str {
-        segments(&self.0).0
+        segment_at(&self.0, 0)
     }
 
     /// Whether this holds a namespace's public entries, not one partition's.
     pub fn is_public(&self) -> bool {
-        segments(&self.0).1 == Self::PUBLIC
+        segment_at(&self.0, 1) == Self::PUBLIC
     }
 
     /// The common start of this owner's keys.
@@ -69,9 +69,10 @@ impl Owner {
     }
 }
 
-fn segments(key: &str) -> (&str, &str) {
-    let mut segments = key.split('/');
-    (segments.next().unwrap_or_default(), segments.next().unwrap_or_default())
+/// Empty if there is no such segment. `str::split` would add its searcher to the wasm.
+fn segment_at(key: &str, index: usize) -> &str {
+    let segment = key.as_bytes().split(|&byte| byte == b'/').nth(index);
+    segment.and_then(|it| str::from_utf8(it).ok()).unwrap_or_default()
 }
 
 /// Selects owners. A segment that is left out matches any.
@@ -99,7 +100,7 @@ impl Pattern {
 
     /// Reads `space/owner/`, where an empty segment matches any.
     pub fn parse(prefix: &str) -> Self {
-        let (space, owner) = segments(prefix);
+        let (space, owner) = (segment_at(prefix, 0), segment_at(prefix, 1));
         let given = |segment: &str| (!segment.is_empty()).then(|| segment.to_owned());
         Self { space: given(space), owner: given(owner) }
     }
@@ -111,12 +112,12 @@ impl Pattern {
 
     /// Whether `key` is a record's, not a token's or a pattern's.
     pub fn is_record(key: &str) -> bool {
-        key.split('/').nth(2).is_some_and(|name| name.starts_with(Self::RECORDS))
+        segment_at(key, 2).starts_with(Self::RECORDS)
     }
 
     /// The prefix of every pattern that selects `key`.
     pub fn covering(key: &str) -> [StoreKey; 4] {
-        let (space, owner) = segments(key);
+        let (space, owner) = (segment_at(key, 0), segment_at(key, 1));
         [(space, owner), (space, ""), ("", owner), ("", "")]
             .map(|(space, owner)| Owner::new(space, owner).0)
     }
@@ -128,7 +129,7 @@ impl Pattern {
 
     /// Whether it selects the owner of `key`.
     pub fn matches(&self, key: &str) -> bool {
-        let (space, owner) = segments(key);
+        let (space, owner) = (segment_at(key, 0), segment_at(key, 1));
         self.space.as_deref().is_none_or(|wanted| wanted == space)
             && self.owner.as_deref().is_none_or(|wanted| wanted == owner)
     }

@@ -22,10 +22,14 @@ struct Fields<'a> {
 }
 
 impl Fields<'_> {
-    /// The member at a dotted path.
+    /// The member at `path`, which is a name, or that of one of the `limits`.
     fn get(&self, path: &str) -> Option<JsValue> {
-        let member = |object: JsValue, name: &str| Reflect::get(&object, &name.into()).ok();
-        path.split('.').try_fold(self.object.clone(), member).filter(|value| !value.is_undefined())
+        let member = |object: &JsValue, name: &str| Reflect::get(object, &name.into()).ok();
+        let value = match path.strip_prefix("limits.") {
+            Some(limit) => member(&member(self.object, "limits")?, limit),
+            None => member(self.object, path),
+        };
+        value.filter(|value| !value.is_undefined())
     }
 
     fn require(&mut self, valid: bool, name: &str, expected: &str) {

@@ -181,6 +181,21 @@ describe("cachedFetch's endpoint", () => {
     assert.equal(lastHeaders(server).authorization, undefined);
   });
 
+  test("a subscriber who lists during a rotation does not use the last user's token", async () => {
+    const { server, send, hits } = await setUp("cachedFetch");
+    await hits("tools/list", {}, { headers: { authorization: "ann" } });
+    await send.endpoint.catalog();
+    let listed;
+    const unsubscribe = send.endpoint.subscribe(() => {
+      unsubscribe();
+      listed = send.endpoint.catalog();
+    });
+    await send.endpoint.rotate("bob");
+    await listed;
+    const tokens = server.seen.map(({ request }) => request.headers.get("authorization"));
+    assert.deepEqual(tokens, ["ann", "ann", null]);
+  });
+
   test("a request that a rotation overtakes leaves nothing in the new partition", async () => {
     const { send, server, cache } = await setUp("cachedFetch");
     const pending = send.fetch(new Request(UPSTREAM, post("tools/list", {}, as("ann's"))));

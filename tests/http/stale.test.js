@@ -111,6 +111,22 @@ describe("cachedFetch with maxStaleMs", () => {
     }
   });
 
+  test("close() does not fail another client that has joined the refresh", async () => {
+    const { server, send, cache, list } = await expired();
+    const { answer } = server;
+    const release = server.hold();
+    await list();
+    await until(() => server.seen.length === 2);
+    const other = ADAPTERS.cachedFetch({ cache, fetch: server.fetch });
+    const joined = other(post("tools/list", {}, as("one")));
+    await new Promise(setImmediate);
+    send.fetch.close();
+    server.answer = answer;
+    release();
+    assert.equal((await resultOf(joined)).tools[0].name, "new");
+    assert.equal(server.seen.length, 2);
+  });
+
   test("tells a listening client of a change, between two of the server's events", async () => {
     const { server, send, cache, list } = await expired();
     const { answer } = server;
