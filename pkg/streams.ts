@@ -7,7 +7,7 @@ const QUEUE_SIZE = 2 ** 30;
 export interface Tap {
   /** Each chunk waits for this, and so does the end, which is `undefined`. */
   passing?(chunk: Uint8Array | undefined): unknown;
-  /** Whether to read on after the last chunk, even if the consumer does not. */
+  /** Whether to read on although the consumer has not taken the last chunk. */
   readsAhead?(): boolean;
   /** The body has ended, broken off or been cancelled. It runs once, before the consumer knows. */
   ended?(failure?: { error: unknown }): void;
@@ -26,6 +26,7 @@ export function tap(body: ByteStream, hooks: Tap): ByteStream {
     try {
       const { value } = await reader.read();
       if (isOpen) await hooks.passing?.(value);
+      if (!isOpen) return;
       if (value) return out.enqueue(value);
       end();
       out.close();

@@ -17,7 +17,7 @@ export interface Job {
   revalidate(): void;
   /** Reports what the error of a fetch shows, beyond its JSON-RPC code. */
   failed(error: unknown): void;
-  /** Whether that error may fail those who joined. */
+  /** Whether that error may fail the calls of other endpoints that joined. */
   isShareable(error: unknown): boolean;
   /** Who was asking when the call began. */
   readonly identified: Identified;

@@ -8,6 +8,13 @@ import type { Lease } from "./handles.js";
 import { type Lookup, type Route, type RouteCredential, UNREADABLE } from "./lookup.js";
 import { abortable, isThenable } from "./promises.js";
 
+export function userChanged(): McpCacheError {
+  return new McpCacheError(
+    "authority-changed",
+    "The partition was rotated or cleared while this call waited for its credential or connection. Call again as the current user.",
+  );
+}
+
 /** Who is asking through one endpoint, and how. It keeps the core's handle told. */
 export class IdentityReader {
   /** As JSON text. */
@@ -24,11 +31,14 @@ export class IdentityReader {
   last: { readonly credential: RouteCredential; readonly isAsync: boolean } | undefined;
   /** As last reported, which a new handle must be told again. */
   listener: ListenerState | undefined;
+  /** As JSON text, until it is signed out. */
+  partition: string | undefined;
+  /** Whether the client has ever fetched tools past the catalog. The same goes for this. */
+  hasFetchedTools = false;
   /** Goes up with each change of partition. */
   rotations = 0;
   readonly lease: Lease = { handle: undefined, isUsed: false, isPinned: false };
   readonly #settings: EndpointOptions;
-  #partition: string | undefined;
   #toldCredential: RouteCredential;
   #toldContext = "";
   #toldServerTtlOnly = false;
@@ -38,7 +48,7 @@ export class IdentityReader {
     options: EndpointOptions,
   ) {
     this.namespace = nameText(options.namespace, "namespace");
-    this.#partition = nameText(options.partition, "partition");
+    this.partition = nameText(options.partition, "partition");
     this.#settings = { ...options };
     const context = contextText(options.context);
     checked(() => this.#open());
@@ -75,8 +85,9 @@ export class IdentityReader {
 
   /** Notes a rotation, after which the core knows no credential or context. */
   rotated(partition: string | undefined): void {
-    if (partition !== this.#partition) this.rotations++;
-    this.#partition = partition;
+    if (partition !== this.partition) this.rotations++;
+    this.hasFetchedTools &&= partition === this.partition;
+    this.partition = partition;
     this.#untell();
   }
 
@@ -115,24 +126,21 @@ export class IdentityReader {
     const erasures = driver.core.erasures();
     const credential = await abortable(pending, signal);
     signal?.throwIfAborted();
-    if (rotations !== this.rotations || driver.core.erasedSince(this.handle, erasures)) {
-      throw new McpCacheError(
-        "authority-changed",
-        "The partition was rotated or cleared while this call waited for its credential. Call again as the current user.",
-      );
-    }
+    if (rotations !== this.rotations || driver.core.erasedSince(this.handle, erasures))
+      throw userChanged();
     if (!route.credential) this.last = { credential, isAsync: true };
     return proceed(credential);
   }
 
   #open(): Handle {
     const { driver, namespace, listener } = this;
-    const handle = new Handle(driver.core, namespace, this.#partition ?? "", this.#settings);
+    const handle = new Handle(driver.core, namespace, this.partition ?? "", this.#settings);
     driver.handles.add(this.lease, handle);
     this.#untell();
     // A new handle does not know since when the listener has been up.
     for (const state of listener ? (["dropped", listener] as const) : [])
       driver.step((core) => core.listener(handle, state), { namespace: null });
+    if (this.hasFetchedTools) driver.step((core) => core.fetchedTools(handle), { namespace: null });
     return handle;
   }
 

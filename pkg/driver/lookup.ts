@@ -37,7 +37,7 @@ export interface Route {
   readonly credential?: (() => RouteCredential | PromiseLike<RouteCredential>) | undefined;
   /** The whole context as JSON text. Like the credential, it is read again after a reply. */
   readonly context?: ((method: string) => string) | undefined;
-  /** Whether a failure is the sender's own, such as its timeout. Joiners then send their own. */
+  /** Whether a failure is this endpoint's own, such as a closed connection. Others send anew. */
   readonly isOwnFailure?: ((error: unknown) => boolean) | undefined;
   /** Takes no lifetime but the server's, for a client whose fence could not list. */
   readonly serverTtlOnly?: boolean | undefined;
@@ -48,7 +48,7 @@ export interface Route {
 export interface ToolRoute extends Route {
   /** `false` leaves the arguments to the server. */
   readonly checksArguments?: boolean | undefined;
-  /** `"refresh"` lists for this call, whatever is cached. */
+  /** Only `"refresh"` counts: it lists for this call, whatever is cached. */
   readonly mode?: Mode | undefined;
 }
 

@@ -47,6 +47,7 @@ export class Reporter {
   /** The client has fetched tools past the catalog, which must not stay the older of the two. */
   fetchedTools(): void {
     this.#report((core, handle) => core.fetchedTools(handle));
+    this.reader.hasFetchedTools = true;
   }
 
   /** A result that was not a fetch of the engine's, as a value or as its JSON. */

@@ -7,7 +7,7 @@ import type { ProxiedRequest } from "../http/proxied-request.js";
 import { Upstream } from "../http/upstream.js";
 import { requireKnown } from "../options.js";
 import { Owners } from "../session/owners.js";
-import { SESSION_OPTIONS } from "../session/session.js";
+import { copyOptions, SESSION_OPTIONS } from "../session/session.js";
 import { fenced } from "./fence.js";
 import { FetchCall, respond } from "./fetch-call.js";
 import { FetchSession } from "./fetch-session.js";
@@ -37,33 +37,34 @@ const MAX_REQUEST_BYTES = 4 * 1024 * 1024;
 export function cachedFetch(options: CachedFetchOptions): CachedFetch {
   const known = [...SESSION_OPTIONS, "url", "headers", "fetch"];
   requireKnown(options, "the options of cachedFetch", known);
-  const upstream = new Upstream({ ...options }, options.url, "url");
+  const upstream = new Upstream(copyOptions(options), options.url, "url");
   const { url } = upstream;
   const session = new FetchSession(upstream, options.partition);
   const initial = RequestTemplate.initial(options.headers);
   session.follow(() => initial);
   const endpoint = new Endpoint(session);
   const owners = new Owners(options.cache);
-  owners.claim(initial.headers, options.partition);
+  owners.claim(initial.headers, session.reader.partition);
 
   async function intercept(call: FetchCall): Promise<Response> {
     const { init } = call;
     const { method: verb = "GET", credentials: cookies = "same-origin" } = init;
     const headers = new Map(new Headers(init.headers));
     const sessionId = headers.get("mcp-session-id");
-    const { clients } = session;
-    const admitted = owners.claim(headers, session.partition);
+    const { clients, notices } = session;
+    const admitted = owners.claim(headers, session.reader.partition);
     const read = call.read(session.fences ? Infinity : MAX_REQUEST_BYTES);
     const body = read instanceof Promise ? await read : read;
     // A request that a rotation overtook speaks for the last user.
-    const client = admitted && clients === session.clients ? clients(sessionId) : undefined;
+    const foreign = !admitted || clients !== session.clients;
+    const plans = session.fences && !foreign ? clients.plansOf(sessionId) : undefined;
     const message = body && verb === "POST" ? session.read(body, headers) : undefined;
     const rpc = typeof message === "object" ? message : undefined;
 
     const meta = rpc && rpc.kind !== "initialize" ? rpc.client : "";
     const template = () => new RequestTemplate(headers, meta, init);
     // A legacy client first names its session in `notifications/initialized`.
-    if (client && (rpc || (message === "notification" && sessionId))) session.follow(template);
+    if (!foreign && (rpc || (message === "notification" && sessionId))) session.follow(template);
     if (rpc?.kind === "initialize" || rpc?.method === "server/discover") session.connected();
 
     const proxied: ProxiedRequest = {
@@ -72,15 +73,15 @@ export function cachedFetch(options: CachedFetchOptions): CachedFetch {
       headers,
       cookies,
       rpc,
-      foreign: !client,
+      foreign,
       mode: modeOf(headers, init.cache),
       signal: init.signal ?? undefined,
-      observer: client,
+      plans,
+      notices: foreign ? undefined : notices,
       send: async (signal) => call.send(upstream, signal, rpc && body),
     };
-    if (!session.fences || !client || rpc?.kind !== "call")
-      return respond(await answer(proxied), url);
-    return respond(await fenced(proxied, rpc, client.plans, routeAs(session, template())), url);
+    if (!plans || rpc?.kind !== "call") return respond(await answer(proxied), url);
+    return respond(await fenced(proxied, rpc, plans, routeAs(session, template())), url);
   }
 
   const cached: Fetch = async (input, init) => {

@@ -1,16 +1,17 @@
 import type { Delivery } from "../driver/delivery.js";
 import type { Lookup, ToolRoute } from "../driver/lookup.js";
 import { HttpSession } from "../http/http-session.js";
+import { Notices } from "../http/notices.js";
+import { Clients } from "../session/clients.js";
 import type { Sender } from "../session/session.js";
 import type { CallToolOptions, CallToolParams } from "../types.js";
-import { clientsOf } from "./clients.js";
 import { RequestTemplate } from "./request-template.js";
 import { routeAs, type TemplateRoute } from "./route.js";
 
 /** The session of a `cachedFetch`, whose endpoint sends its requests as the client sent its last. */
 export class FetchSession extends HttpSession {
-  /** Another function after each change of partition. */
-  clients = clientsOf(this);
+  clients = new Clients(this.plans);
+  notices = new Notices();
   #template: () => RequestTemplate = RequestTemplate.initial;
   #route: TemplateRoute | undefined;
 
@@ -47,9 +48,10 @@ export class FetchSession extends HttpSession {
   }
 
   /** The next user must not speak with the last one's token. */
-  protected override userChanged(): void {
-    super.userChanged();
-    this.clients = clientsOf(this);
+  protected override forgetUser(): void {
+    super.forgetUser();
+    this.clients = new Clients(this.plans);
+    this.notices = new Notices();
     this.follow(RequestTemplate.initial);
   }
 

@@ -3,7 +3,7 @@ import type { HttpSession } from "../http/http-session.js";
 import type { HeaderList } from "../http/options.js";
 import { isObject } from "../options.js";
 import { type HeaderMap, headerRole, MODERN_REVISION, mirrorHeaders } from "../session/headers.js";
-import type { Visible } from "../session/keys.js";
+import type { Visible } from "../session/request-keys.js";
 import type { Params } from "../types.js";
 
 const VERSION = "io.modelcontextprotocol/protocolVersion";

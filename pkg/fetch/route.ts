@@ -1,7 +1,7 @@
 import { CATALOG } from "../driver/lookup.js";
 import type { HttpSession } from "../http/http-session.js";
 import { hasValidHeaders } from "../session/headers.js";
-import type { Key } from "../session/keys.js";
+import type { Key } from "../session/request-keys.js";
 import type { Params, Send } from "../types.js";
 import { ownRequest } from "./own-request.js";
 import type { RequestTemplate } from "./request-template.js";

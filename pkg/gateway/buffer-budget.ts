@@ -7,24 +7,21 @@ const FREE_BYTES = 64 * 1024;
  */
 const IDLE_MS = 30_000;
 
-/** The bytes that all requests together may hold in memory, and the reservations that count. */
-interface BufferBudget {
-  readonly maxBytes: number;
-  readonly reservations: Set<Reservation>;
-}
-
-/** One request's part of the budget. */
+/** One request's part of the `maxBytes` that `all` requests together may hold in memory. */
 export class Reservation {
   #bytes = 0;
   #usedAt = 0;
   #refused = false;
 
-  constructor(private readonly budget: BufferBudget) {}
+  constructor(
+    private readonly maxBytes: number,
+    private readonly all: Set<Reservation>,
+  ) {}
 
   /** Asks to hold this many bytes more. A refusal is final. */
   reserve(more: number): boolean {
     const bytes = this.#bytes + more;
-    this.#refused ||= bytes > FREE_BYTES && bytes + this.#heldByOthers() > this.budget.maxBytes;
+    this.#refused ||= bytes > FREE_BYTES && bytes + this.#heldByOthers() > this.maxBytes;
     if (!this.#refused) this.#resize(bytes);
     return !this.#refused;
   }
@@ -41,8 +38,8 @@ export class Reservation {
   #heldByOthers(): number {
     const now = Date.now();
     let total = 0;
-    for (const other of this.budget.reservations) {
-      if (now - other.#usedAt > IDLE_MS) this.budget.reservations.delete(other);
+    for (const other of this.all) {
+      if (now - other.#usedAt > IDLE_MS) this.all.delete(other);
       else if (other !== this) total += other.#bytes;
     }
     return total;
@@ -50,8 +47,8 @@ export class Reservation {
 
   #resize(bytes: number): void {
     this.#bytes = bytes;
-    if (bytes <= FREE_BYTES) return void this.budget.reservations.delete(this);
+    if (bytes <= FREE_BYTES) return void this.all.delete(this);
     this.#usedAt = Date.now();
-    this.budget.reservations.add(this);
+    this.all.add(this);
   }
 }

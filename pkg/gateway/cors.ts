@@ -12,10 +12,6 @@ export function checkedOrigins(origins: readonly string[] = []): ReadonlySet<str
   return new Set(origins);
 }
 
-export function isPreflight({ method, headers }: Request): boolean {
-  return method === "OPTIONS" && headers.has("access-control-request-method");
-}
-
 /** Allows any header, as `authorize` may read any, and `Mcp-Param-*` has no fixed names. */
 export function preflight(request: Request, methods = METHODS): Response {
   const headers = {

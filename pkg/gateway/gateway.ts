@@ -1,6 +1,7 @@
 import { Upstream } from "../http/upstream.js";
 import type { HeaderMap } from "../session/headers.js";
-import { allow, checkedOrigins, isPreflight, preflight } from "./cors.js";
+import { copyOptions } from "../session/session.js";
+import { allow, checkedOrigins, preflight } from "./cors.js";
 import { checkGatewayOptions, type GatewayContext, type GatewayOptions } from "./options.js";
 import { cachingProxy } from "./proxy.js";
 import { metadataRoute } from "./resource-metadata.js";
@@ -12,7 +13,7 @@ export type Gateway = (request: Request, ctx?: GatewayContext) => Promise<Respon
 export function createGateway(options: GatewayOptions): Gateway {
   checkGatewayOptions(options);
   const origins = checkedOrigins(options.origins);
-  const upstream = new Upstream({ ...options }, options.upstream, "upstream");
+  const upstream = new Upstream(copyOptions(options), options.upstream, "upstream");
   const proxy = cachingProxy(options, upstream);
   const metadata = metadataRoute(options.resourceMetadata, upstream, options.onError);
   return async (request, ctx) => {
@@ -21,8 +22,8 @@ export function createGateway(options: GatewayOptions): Gateway {
     const given = headersOf(request);
     const origin = given.get("origin");
     if (origin !== undefined && !origins.has(origin)) return failure("origin");
-    const response =
-      origin && isPreflight(request) ? preflight(request) : await proxy(request, given, ctx);
+    const isPreflight = request.method === "OPTIONS" && given.has("access-control-request-method");
+    const response = origin && isPreflight ? preflight(request) : await proxy(request, given, ctx);
     metadata?.pointFrom(response, request);
     if (origin) allow(response, origin);
     return response;

@@ -7,6 +7,7 @@ import type { Upstream } from "../http/upstream.js";
 import { type HintPolicy, type HintPolicyOptions, hintPolicy } from "../server/policy.js";
 import type { HeaderMap } from "../session/headers.js";
 import { Recent } from "../session/recent.js";
+import { discard } from "../streams.js";
 import { upstreamHeaders } from "./authorized.js";
 import { Reservation } from "./buffer-budget.js";
 import type { GatewayContext, GatewayOptions } from "./options.js";
@@ -22,7 +23,7 @@ const SESSIONS = 1024;
 export function cachingProxy(options: GatewayOptions, upstream: Upstream) {
   const { authorize, onError, hints } = options;
   const { maxBodyBytes = MAX_BODY_BYTES, maxBufferedBytes = MAX_BUFFERED_BYTES } = options;
-  const budget = { maxBytes: maxBufferedBytes, reservations: new Set<Reservation>() };
+  const reservations = new Set<Reservation>();
   const sessions = new Recent<HttpSession>(SESSIONS, (session) => session.free());
   upstream.hints = hints === undefined || isPolicy(hints) ? hints : hintPolicy(hints);
   upstream.maxReplyBytes = maxBodyBytes;
@@ -38,7 +39,7 @@ export function cachingProxy(options: GatewayOptions, upstream: Upstream) {
 
     const verb = request.method;
     if (verb !== "POST" && verb !== "GET" && verb !== "DELETE") return failure("verb");
-    const reservation = new Reservation(budget);
+    const reservation = new Reservation(maxBufferedBytes, reservations);
     const upload = new Upload(maxBodyBytes, reservation);
     const fail: typeof failure = (cause, id) => {
       reservation.release();
@@ -67,7 +68,11 @@ export function cachingProxy(options: GatewayOptions, upstream: Upstream) {
       keepAlive: ctx && ((work) => ctx.waitUntil(work)),
     };
     try {
-      return respond(await answer(proxied), reservation) ?? fail("redirected", rpc?.id);
+      const response = respond(await answer(proxied), reservation);
+      if (response && !upload.tooLarge) return response;
+      // workerd ends an upload that has failed as if it were whole, and the server answers that.
+      discard(response?.body);
+      return fail("redirected", rpc?.id);
     } catch (error) {
       const code = error instanceof McpCacheError ? error.code : undefined;
       if (code === "invalid-options") throw error;

@@ -21,7 +21,7 @@ export function answer(proxied: ProxiedRequest): Answer | Promise<Answer> {
 
 /** Asks the engine, and makes the fetches that it orders. */
 function lookUp(proxied: ProxiedRequest, rpc: RpcRequest, serverTtlOnly: boolean) {
-  const { session, mode, signal, observer } = proxied;
+  const { session, mode, signal, notices } = proxied;
   const { method, params } = rpc;
   const fetches: UpstreamFetch[] = [];
   let streaming: (() => void) | undefined;
@@ -33,7 +33,7 @@ function lookUp(proxied: ProxiedRequest, rpc: RpcRequest, serverTtlOnly: boolean
     return upstream.outcome;
   };
   const { credential, context } = session.upstream.keys.of(proxied, method);
-  const route = { send, credential, context, serverTtlOnly, changed: observer?.notices.changed };
+  const route = { send, credential, context, serverTtlOnly, changed: notices?.changed };
   const found = session.lookup({ method, params, shape: "wire", mode, signal, ...route });
   if (!(found instanceof Promise)) return delivered(proxied, rpc, found);
 
@@ -72,7 +72,7 @@ function delivered(proxied: ProxiedRequest, rpc: RpcRequest, found: Delivery, re
   // Another process may have stored half of a circle.
   if (!response) cursors.note(rpc.method, rpc.subject, found.body.bytes());
   if (!response && cursors.loops(rpc.method)) return forward(proxied, "cursor-loop");
-  if (rpc.method === "tools/list") proxied.observer?.listed(found.body.bytes());
+  if (rpc.method === "tools/list") proxied.plans?.listed(found.body.bytes());
   const hit = `mcp-cache; hit; ttl=${Math.floor(ttlMs / 1000)}${stale ? "; detail=stale" : ""}`;
   const status = disposition === "hit" ? hit : cacheStatus(proxied.mode, disposition, reason);
   return { response, body: envelope(rpc.id, "result", found.wire()), cacheStatus: status };

@@ -9,7 +9,7 @@ const WATCHED_BYTES = 1024 * 1024;
 
 /** Sends a request that the cache does not answer, and learns from what comes back. */
 export async function forward(request: ProxiedRequest, detail: Detail): Promise<Answer> {
-  const { session, verb, headers, observer } = request;
+  const { session, verb, headers, plans, notices } = request;
   const rpc = verb === "GET" ? session.resumed(headers) : request.rpc;
   const proxied = { ...request, rpc };
   const listens = !request.foreign && (rpc ? rpc.kind === "listen" : verb === "GET");
@@ -31,21 +31,21 @@ export async function forward(request: ProxiedRequest, detail: Detail): Promise<
 
   const opened = response.headers.get("mcp-session-id");
   if (rpc?.kind === "initialize" && opened) session.upstream.keys.opened(opened, rpc.client);
-  const lister = rpc?.method === "tools/list" ? observer : undefined;
+  const listsTools = !request.foreign && rpc?.method === "tools/list";
   const body = relay(response, {
-    limit: lister ? session.replyLimit : WATCHED_BYTES,
+    limit: listsTools && notices ? session.replyLimit : WATCHED_BYTES,
     event: (id) => rpc && !listens && session.passed(headers, id, rpc),
     message(text) {
       const message = new ServerMessage(text, rpc?.id);
       learnFromError(proxied, message);
       if (!rpc || message.kind !== "result") return notify(proxied, message, stream);
       session.replied(rpc.method, message.bytes);
-      if (lister) session.fetchedTools();
-      return lister?.listed(message.bytes);
+      if (listsTools) session.fetchedTools();
+      return listsTools && plans?.listed(message.bytes);
     },
     ended: stream?.closed,
   });
-  const carried = stream && isStream ? observer?.notices.carry(body, rpc) : undefined;
+  const carried = stream && isStream ? notices?.carry(body, rpc) : undefined;
   return { response, body: carried ?? body, cacheStatus: status };
 }
 

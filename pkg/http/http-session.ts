@@ -1,8 +1,8 @@
 import { decode } from "../bytes.js";
 import { Cursors } from "../session/cursors.js";
 import type { HeaderMap } from "../session/headers.js";
-import type { Visible } from "../session/keys.js";
 import { Recent } from "../session/recent.js";
+import type { Visible } from "../session/request-keys.js";
 import { Session } from "../session/session.js";
 import { discard } from "../streams.js";
 import { type RpcRequest, readClientMessage } from "../wasm/generated/core.js";
@@ -40,7 +40,8 @@ export class HttpSession extends Session {
   read(body: Uint8Array, headers: HeaderMap): ReturnType<typeof readClientMessage> {
     const [version, mirrored, name] = MIRRORS.map((header) => headers.get(header));
     const message = readClientMessage(body, version ?? "", mirrored ?? "", name ?? "");
-    const { method, params } = message === "notification" && JSON.parse(decode(body));
+    if (message !== "notification") return message;
+    const { method, params } = JSON.parse(decode(body));
     if (method === "notifications/cancelled")
       this.#cancels.get(inSession(headers, JSON.stringify(params?.requestId)))?.();
     return message;

@@ -1,6 +1,6 @@
 import type { Piece } from "../bytes.js";
-import type { Visible } from "../session/keys.js";
 import type { Plans } from "../session/plans.js";
+import type { Visible } from "../session/request-keys.js";
 import type { ByteStream } from "../streams.js";
 import type { Disposition, Mode, Reason } from "../types.js";
 import { forwardedStatus } from "../wasm/generated/core.js";
@@ -18,20 +18,14 @@ export interface ProxiedRequest extends Visible {
   readonly signal: AbortSignal | undefined;
   /** Whether it may come from the last user's client. */
   readonly foreign?: boolean | undefined;
-  readonly observer?: Observer | undefined;
+  /** Takes the tools that its client is given, if the client's calls are fenced. */
+  readonly plans?: Plans | undefined;
+  readonly notices?: Notices | undefined;
   send(signal: AbortSignal | null): Promise<Response>;
   /** Asked before each chunk of a cacheable reply is kept. After `false`, it streams through. */
   readonly reserve?: ((bytes: number) => boolean) | undefined;
   /** Lets `work` outlive the response, where the host needs telling. */
   readonly keepAlive?: ((work: Promise<unknown>) => void) | undefined;
-}
-
-/** Follows what one client knows of the server's lists. */
-export interface Observer {
-  readonly plans: Plans;
-  /** The client has been given this result of `tools/list`. */
-  listed(result: Uint8Array): void;
-  readonly notices: Notices;
 }
 
 export interface Answer {

@@ -25,6 +25,8 @@ export class UpstreamFetch {
   #response: Response | undefined;
   #body: ByteStream | undefined;
   #isHandedOver = false;
+  /** The sender's signal rules a response that it has, and the engine's one that it has not. */
+  readonly #follow = () => this.#isHandedOver && this.abort(this.proxied.signal?.reason);
 
   /** `streaming` is called when something should not wait for the result, if there is a sender. */
   constructor(
@@ -38,12 +40,9 @@ export class UpstreamFetch {
     this.#travel().catch((error: unknown) => this.#fail(error));
   }
 
-  /** Gives the response to the sender, whose signal rules it from now on. */
   handOver(cacheStatus: string): Answer {
     this.#isHandedOver = true;
-    const { signal } = this.proxied;
-    const body = signal ? this.#body?.pipeThrough(new TransformStream(), { signal }) : this.#body;
-    return { response: this.#response, body, cacheStatus };
+    return { response: this.#response, body: this.#body, cacheStatus };
   }
 
   abort(reason: unknown): void {
@@ -68,45 +67,47 @@ export class UpstreamFetch {
 
   async #travel(): Promise<void> {
     const { proxied, rpc } = this;
+    const outcome = this.#outcome;
     const response = await send(proxied, this.#controller.signal);
     // The host's `fetch` may pay the signal no heed.
-    if (this.#outcome.isSettled) return discard(response.body);
+    if (outcome.isSettled) return discard(response.body);
     this.#response = response;
     const format = response.ok && formatOf(response);
     if (!format) return this.#keep(response.ok ? "malformed-result" : "server-error");
     if (forbidsReuse(response.headers.get("vary") ?? "")) this.#keep("unshareable");
     const limit = proxied.session.replyLimit;
     let size = 0;
+    proxied.signal?.addEventListener("abort", this.#follow);
     this.#body = relay(response, {
       limit,
       event: (id) => proxied.session.passed(proxied.headers, id, rpc),
       admits: (bytes) => {
         size += bytes;
-        const isAdmitted = this.#outcome.isSettled || (proxied.reserve?.(bytes) ?? true);
-        if (!isAdmitted) this.#keep("too-large");
+        if (outcome.isSettled) return true;
+        const isAdmitted = proxied.reserve?.(bytes) ?? true;
+        if (!isAdmitted || size > limit) this.#keep("too-large");
         return isAdmitted;
       },
       message: (text) => this.#receive(new ServerMessage(text, rpc.id), format === "json"),
-      readsAhead: () => {
-        if (size > limit && !this.#outcome.isSettled) this.#keep("too-large");
-        return !this.#outcome.isSettled;
+      readsAhead: () => !outcome.isSettled,
+      ended: (failure) => {
+        proxied.signal?.removeEventListener("abort", this.#follow);
+        // A legacy server may end a stream early, for the client to resume it.
+        if (!outcome.isSettled) failure ? this.#fail(failure.error) : this.#keep("unshareable");
       },
-      // A legacy server may end a stream early, for the client to resume it.
-      ended: (by) =>
-        this.#outcome.isSettled || (by ? this.#fail(by.error) : this.#keep("unshareable")),
     });
   }
 
   #receive(message: ServerMessage, isWholeBody: boolean): unknown {
     const { kind, bytes } = message;
-    const { session, observer } = this.proxied;
+    const { session, plans } = this.proxied;
+    const { method, subject } = this.rpc;
     const applied = notify(this.proxied, message);
     if (kind === "result") {
       this.source = this.#response;
-      session.cursors.note(this.rpc.method, this.rpc.subject, bytes);
-      const lister = this.rpc.method === "tools/list" ? observer : undefined;
-      if (lister) session.fetchedTools();
-      if (this.kept && this.streaming) lister?.listed(bytes);
+      session.cursors.note(method, subject, bytes);
+      if (method === "tools/list") session.fetchedTools();
+      if (method === "tools/list" && this.kept && this.streaming) plans?.listed(bytes);
       this.#outcome.resolve(new WireResult(this.#hinted(bytes)));
     } else if (kind === "error") {
       this.kept ??= "server-error";

@@ -1,7 +1,7 @@
 import { requireOption } from "../errors.js";
 import { requireFunction } from "../options.js";
 import type { HintPolicy } from "../server/policy.js";
-import { RequestKeys } from "../session/keys.js";
+import { RequestKeys } from "../session/request-keys.js";
 import { discard } from "../streams.js";
 import { absolute, type Fetch, type HttpOptions } from "./options.js";
 

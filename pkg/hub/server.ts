@@ -62,7 +62,7 @@ export class Server {
       // The hub's plans are by qualified name, and span its servers.
       fence: false,
     });
-    this.session.reroute({ send: (...request) => this.upstream.send(...request) });
+    this.session.reader.send = (...request) => this.upstream.send(...request);
     this.endpoint = new Endpoint(this.session);
     this.churn = new Churn(owner.changed);
     this.#waiter = new Waiter(settings.waitMs);

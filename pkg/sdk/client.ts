@@ -2,6 +2,7 @@ import type * as sdk from "@modelcontextprotocol/client";
 import type { Lookup } from "../driver/lookup.js";
 import type { Endpoint } from "../endpoint.js";
 import { hasCode } from "../errors.js";
+import { copyOptions } from "../session/session.js";
 import type { ListMethod } from "../types.js";
 import { find } from "./attempt.js";
 import { BaseClient } from "./base-client.js";
@@ -11,6 +12,7 @@ import { type CachedClientOptions, clientOptions, type FencedCallOptions } from 
 import { isList, LISTS } from "./results.js";
 
 type ListParams = sdk.ListToolsRequest["params"];
+type ReadParams = sdk.ReadResourceRequest["params"];
 type Options = sdk.CacheableRequestOptions;
 type InputFlow = Parameters<sdk.Client["_resolveNonCompleteResult"]>;
 
@@ -22,7 +24,7 @@ export class CachedClient extends BaseClient {
 
   constructor(info: sdk.Implementation, options: CachedClientOptions) {
     super(info, clientOptions(options));
-    this.#driver = new ClientDriver(this, this.clientSettings, { ...options });
+    this.#driver = new ClientDriver(this, this.clientSettings, copyOptions(options));
     this.#driver.onUserChanged = () => this.forgetServer();
     const { identity, endpoint, tools } = this.#driver;
     const changed = (method: string) => this.#changed(method).catch((it) => this.onerror?.(it));
@@ -62,23 +64,29 @@ export class CachedClient extends BaseClient {
     return result;
   }
 
-  override listTools(params?: ListParams, options?: Options) {
-    return this.#list<sdk.ListToolsResult>("tools/list", params, options);
+  override listTools(params?: ListParams, options?: Options): Promise<sdk.ListToolsResult> {
+    return this.#list("tools/list", params, options);
   }
 
-  override listPrompts(params?: ListParams, options?: Options) {
-    return this.#list<sdk.ListPromptsResult>("prompts/list", params, options);
+  override listPrompts(params?: ListParams, options?: Options): Promise<sdk.ListPromptsResult> {
+    return this.#list("prompts/list", params, options);
   }
 
-  override listResources(params?: ListParams, options?: Options) {
-    return this.#list<sdk.ListResourcesResult>("resources/list", params, options);
+  override listResources(params?: ListParams, options?: Options): Promise<sdk.ListResourcesResult> {
+    return this.#list("resources/list", params, options);
   }
 
-  override listResourceTemplates(params?: ListParams, options?: Options) {
-    return this.#list<sdk.ListResourceTemplatesResult>("resources/templates/list", params, options);
+  override listResourceTemplates(
+    params?: ListParams,
+    options?: Options,
+  ): Promise<sdk.ListResourceTemplatesResult> {
+    return this.#list("resources/templates/list", params, options);
   }
 
-  override async readResource(params: sdk.ReadResourceRequest["params"], options?: Options) {
+  override async readResource(
+    params: ReadParams,
+    options?: Options,
+  ): Promise<sdk.ReadResourceResult> {
     const lookup: Lookup = { method: "resources/read", shape: "result", params };
     return (await find(this.#driver, lookup, options)).copy() as sdk.ReadResourceResult;
   }

@@ -1,7 +1,7 @@
 import * as sdk from "@modelcontextprotocol/client";
 import { abortable } from "../driver/promises.js";
 import type { Tree } from "../driver/tree.js";
-import { ClientKeys } from "../session/keys.js";
+import { ClientKeys } from "../session/client-keys.js";
 import { Session } from "../session/session.js";
 import { Attachment } from "./attachment.js";
 import type { ClientSettings } from "./base-client.js";
@@ -49,8 +49,9 @@ export class Connection extends Session {
   }
 
   closed(): void {
-    this.attachment?.stop();
+    const { attachment } = this;
     this.attachment = this.open = this.identity.connectionId = undefined;
+    attachment?.stop();
   }
 
   /** A stream tells of changes for the user who opened it, so the next user needs a new one. */
@@ -110,6 +111,6 @@ export class Connection extends Session {
       await client.close();
       throw asSdkAbort(error, options?.signal);
     }
-    if (client.transport === transport) this.open = attachment;
+    if (this.attachment === attachment && client.transport === transport) this.open = attachment;
   }
 }

@@ -32,8 +32,8 @@ export class ClientDriver extends Connection {
     return this.client.callTool(params, fenced);
   }
 
-  protected override userChanged(): void {
-    super.userChanged();
+  protected override forgetUser(): void {
+    super.forgetUser();
     this.tools.forget();
     this.onUserChanged?.();
   }

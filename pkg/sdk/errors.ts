@@ -29,9 +29,20 @@ export function isSdkError(error: unknown, ...codes: (keyof typeof sdk.SdkErrorC
   return error instanceof sdk.SdkError && codes.some((it) => sdk.SdkErrorCode[it] === error.code);
 }
 
-/** Whether it says something of one client or one caller, and nothing of the server's answer. */
+/** How a lookup that may send nothing fails. */
+export const UNCACHED = /* @__PURE__ */ Symbol("uncached");
+
+/** Whether it says something of one client, and nothing of the server's answer. */
 export function isOwnFailure(error: unknown): boolean {
-  return isSdkError(error, "NotConnected", "ConnectionClosed", "RequestTimeout");
+  return error === UNCACHED || isSdkError(error, "NotConnected", "ConnectionClosed");
+}
+
+/** Whether it is the timeout of a caller who would wait less than one with `options`. */
+export function outwaits(error: unknown, options: sdk.RequestOptions): boolean {
+  const limit = (given: sdk.RequestOptions) =>
+    Math.min(given.timeout ?? sdk.DEFAULT_REQUEST_TIMEOUT_MSEC, given.maxTotalTimeout ?? Infinity);
+  const { data } = Object(error);
+  return isSdkError(error, "RequestTimeout") && !!data && limit(data) < limit(options);
 }
 
 /** The `send` of a lookup that only the cache may answer. */

@@ -1,14 +1,13 @@
 import * as sdk from "@modelcontextprotocol/client";
+import { userChanged } from "../driver/identity-reader.js";
 import { CATALOG } from "../driver/lookup.js";
-import { McpCacheError } from "../errors.js";
+import { abortable } from "../driver/promises.js";
+import { hasCode } from "../errors.js";
 import type { Send } from "../types.js";
 import { attempt } from "./attempt.js";
 import type { Connection } from "./connection.js";
-import { notConnected } from "./errors.js";
+import { asSdkAbort } from "./errors.js";
 import type { FencedCallOptions } from "./options.js";
-
-const ROTATED =
-  "The partition was rotated while this call waited for its connection. Call again as the current user.";
 
 export type CallParams = sdk.CallToolRequest["params"];
 
@@ -50,18 +49,29 @@ function checkOn(connection: Connection, digest: string | undefined, options: Ca
   const { signal, timeout } = options;
   // A digest comes from the endpoint, which knows no headers or definition of a call's own.
   const own = "digest" in options ? undefined : options;
+  const headers = own?.headers;
   return async function check<T>(params: CallParams, dispatch: Dispatch<T>): Promise<T> {
     const { rotations } = reader;
     const passed: CallOptions = { ...options, [PASSED]: check };
-    const send: Send = (_, checked, { tool }) =>
-      dispatch(checked as CallParams, passed, own?.toolDefinition ?? (tool as sdk.Tool));
-    const given = { signal, timeout, headers: own?.headers, dispatch: send };
-    return attempt(connection, CATALOG, given, async (routed) => {
-      // A list from before the connection and its stream are open is no evidence for later calls.
-      await (connection.open ? connection.open.settled : connection.opening && notConnected());
-      if (rotations !== reader.rotations) throw new McpCacheError("authority-changed", ROTATED);
-      const route = { ...routed, checksArguments: !own };
-      return connection.callTool(params, { digest, signal: routed.signal }, route) as Promise<T>;
-    });
+    let isSent = false;
+    const send: Send = (_, checked, { tool }) => {
+      isSent = true;
+      return dispatch(checked as CallParams, passed, own?.toolDefinition ?? (tool as sdk.Tool));
+    };
+    const mayBeBehind = connection.watchPlan();
+    const run = () =>
+      attempt(connection, CATALOG, { signal, timeout, headers, dispatch: send }, (routed) => {
+        if (rotations !== reader.rotations) throw userChanged();
+        const route = { ...routed, checksArguments: !own };
+        return connection.callTool(params, { digest, signal: routed.signal }, route) as Promise<T>;
+      });
+    try {
+      if (connection.opening) await abortable(connection.opening, signal);
+      await connection.open?.settled;
+      return await run();
+    } catch (error) {
+      if (own && !isSent && hasCode(error, "catalog-changed") && mayBeBehind()) return run();
+      throw asSdkAbort(error, signal);
+    }
   };
 }

@@ -1,8 +1,8 @@
 import type * as sdk from "@modelcontextprotocol/client";
 import type { Lookup, Route, RouteCredential } from "../driver/lookup.js";
 import { type Pending, then } from "../driver/promises.js";
+import { type ClientHeaders, type ClientKeys, clientHeaders } from "../session/client-keys.js";
 import { MODERN_REVISION } from "../session/headers.js";
-import { type ClientHeaders, type ClientKeys, clientHeaders } from "../session/keys.js";
 import type { Session } from "../session/session.js";
 import type { ClientSettings } from "./base-client.js";
 import { headersOf, isReadable, tokenOf } from "./transport.js";

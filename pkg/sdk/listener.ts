@@ -23,6 +23,7 @@ export class Listener {
   #stream: Stream | undefined;
   #isStopped = false;
   #waitMs = 0;
+  #stopWaiting: (() => void) | undefined;
 
   constructor(
     private readonly client: sdk.Client,
@@ -33,7 +34,6 @@ export class Listener {
   /** Gives the error, if this try fails. */
   async open(): Promise<unknown> {
     const { client, filter } = this;
-    if (this.#isStopped) return;
     this.#stream = this.session.listen(filter);
     try {
       this.subscription = await client.listen(filter, { signal: this.#controller.signal });
@@ -54,6 +54,7 @@ export class Listener {
   stop({ endStream }: { endStream: boolean }): void {
     this.#isStopped = true;
     this.#stream?.closed();
+    this.#stopWaiting?.();
     if (endStream) this.#controller.abort();
   }
 
@@ -61,6 +62,7 @@ export class Listener {
     this.#stream?.closed();
     if (this.#isStopped || !reopen) return;
     this.#waitMs = reopenAfter(this.#waitMs, lastedMs);
-    this.session.driver.clock.after(this.#waitMs, () => this.open(), { unref: true });
+    const { clock } = this.session.driver;
+    this.#stopWaiting = clock.after(this.#waitMs, () => this.open(), { unref: true });
   }
 }

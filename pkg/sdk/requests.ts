@@ -119,12 +119,15 @@ export class Requests {
     const { request, own } = this.#end(message.id) ?? {};
     if (!request) return;
     const [{ method }, { result }] = [request, message];
-    const isComplete = (result.resultType ?? "complete") === "complete";
+    const isModern = client.getProtocolEra() === "modern";
     if (!own) {
       session.replied(method, result);
       if (session.fences && method === "tools/list" && Array.isArray(result.tools))
-        session.listed(vetted(client, method, { tools: copy(result.tools) }).tools as Tree[], true);
-    } else if (!isComplete && client.getProtocolEra() === "modern") {
+        session.listed(
+          vetted(client, method, { tools: copy(result.tools) }).tools as Tree[],
+          false,
+        );
+    } else if (isModern && (result.resultType ?? "complete") !== "complete") {
       own.neededInput = true;
     } else if (session.isCacheable(method)) {
       own.result = result;

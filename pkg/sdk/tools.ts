@@ -29,13 +29,13 @@ export class ToolCalls {
 
   /** Notes any result that the client or its endpoint gives out. */
   delivered({ method, shape, mode }: Lookup, delivery: Delivery): Delivery {
-    const { body, disposition } = delivery;
+    const { body } = delivery;
     const given = method === CATALOG.method && (body.tree() as Partial<sdk.ListToolsResult>).tools;
     if (!given) return delivery;
     // What the cache could not take in is its caller's to change.
     const tools = body.untouched ? (copy(given) as sdk.Tool[]) : given;
     const isCatalog = shape === "list" && mode !== "bypass";
-    this.connection.listed(tools, !isCatalog && disposition !== "hit");
+    this.connection.listed(tools, isCatalog);
     if (isCatalog) this.#listed = tools;
     return delivery;
   }

@@ -11,8 +11,8 @@ export class Owners {
   constructor(private readonly cache: McpCache) {}
 
   /** Takes what `headers` show for `partition`, unless some of it is another partition's. */
-  claim(headers: HeaderMap, partition: string | null): boolean {
-    if (partition === null) return true;
+  claim(headers: HeaderMap, partition: string | undefined): boolean {
+    if (partition === undefined) return true;
     const marks = [withRole(headers, "credential"), withRole(headers, "session")]
       .filter((shown) => shown.length > 0)
       .map((shown) => this.cache.derivePartition({ subject: JSON.stringify(shown) }));

@@ -31,6 +31,7 @@ function toolsOf(list: ToolList): readonly unknown[] {
 
 /** The definition that one client was given for each tool name, which its calls are fenced on. */
 export class Plans {
+  onListed: (() => void) | undefined;
   readonly #plans = new Map<unknown, Plan>();
   /** Oldest first. Lists are read only when a call needs them, so that a hit pays nothing. */
   readonly #unread = new Set<ToolList>();
@@ -40,6 +41,7 @@ export class Plans {
 
   /** Notes a list, or a page of one, that the client was given. */
   listed(list: ToolList): void {
+    this.onListed?.();
     if (list === this.#latest) return;
     this.#latest = list;
     this.#unread.delete(list);

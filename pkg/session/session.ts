@@ -23,6 +23,14 @@ export interface SessionOptions extends EndpointSettings {
 
 export const SESSION_OPTIONS = [...ENDPOINT_SETTINGS, "cache", "sessions", "fence"] as const;
 
+/** A copy, as the host may change its object. An inherited `credential` must not go missing. */
+export function copyOptions<Options extends Partial<SessionOptions>>(options: Options): Options {
+  return {
+    ...options,
+    ...Object.fromEntries(SESSION_OPTIONS.map((name) => [name, options[name]])),
+  };
+}
+
 /** What is known of a request's sender. */
 export interface Sender {
   readonly sessionId?: string | undefined;
@@ -51,14 +59,13 @@ export class Session extends EndpointDriver {
   /** Whether the client's own tool calls go through `plans`. */
   readonly fences: boolean;
   readonly plans: Plans;
-  /** `null` once signed out. */
-  partition: string | null;
   readonly #listener: Listener;
   readonly #sharesSessions: boolean;
   /** Of the legacy sessions that have ever been refused or closed. */
   readonly #health = new Recent<core.Health>(REMEMBERED_SESSIONS);
   #questions = 0;
   #servesGet = false;
+  #isAhead = false;
 
   constructor(options: SessionOptions) {
     const settings = ENDPOINT_SETTINGS.map((name) => [name, options[name]]);
@@ -70,7 +77,6 @@ export class Session extends EndpointDriver {
     );
     requireOption(typeof fence === "boolean", "fence must be true or false.");
     this.fences = fence;
-    this.partition = options.partition;
     this.plans = new Plans(options.digestFields && [...options.digestFields]);
     this.#sharesSessions = sessions === "shared";
     this.#listener = new Listener(
@@ -121,10 +127,22 @@ export class Session extends EndpointDriver {
   }
 
   /** Notes tools that the client was given, which must never change. */
-  listed(tools: readonly unknown[], isPastCatalog: boolean): void {
-    if (!this.fences) return;
-    this.plans.listed(tools);
-    if (isPastCatalog) this.fetchedTools();
+  listed(tools: readonly unknown[], isCatalog: boolean): void {
+    if (this.fences) this.plans.listed(tools);
+    this.#isAhead ||= !isCatalog;
+  }
+
+  /**
+   * Call it before a fence. After a refusal, what it gives tells whether to try again, as the client
+   * may have had newer tools than the catalog.
+   */
+  watchPlan(): () => boolean {
+    const wasAhead = this.#isAhead;
+    return () => {
+      if (this.#isAhead) this.fetchedTools();
+      this.#isAhead = false;
+      return wasAhead;
+    };
   }
 
   /** Ends the entries of a list that is known to have changed, as its notification would. */
@@ -146,19 +164,19 @@ export class Session extends EndpointDriver {
     if (core.isAuthStatus(status)) await this.unauthorized(await credential());
   }
 
+  /** The last user's plans and streams are not the next one's. */
   override async rotate(partition: string | null): Promise<void> {
-    if (partition !== null) nameText(partition, "partition");
-    const isChanged = partition !== this.partition;
-    this.partition = partition;
-    // First, as a subscriber may use the endpoint as soon as the engine has switched.
-    if (isChanged) this.userChanged();
-    return super.rotate(partition);
+    const text = partition === null ? undefined : nameText(partition, "partition");
+    if (text === this.reader.partition) return super.rotate(partition);
+    // Subscribers run in each step of the engine, and none may find the two users mixed.
+    this.forgetUser();
+    const erased = super.rotate(partition);
+    this.#listener.disown();
+    return erased;
   }
 
-  /** The last user's plans and streams are not the next one's. */
-  protected userChanged(): void {
+  protected forgetUser(): void {
     this.plans.forget();
-    this.#listener.disown();
   }
 
   #healthOf(sessionId: string | undefined): core.Health {

@@ -28,6 +28,8 @@ pub struct Endpoint {
     pub(super) server: Cell<Option<(Id, Mark)>>,
     /// When its client last fetched tools past the catalog.
     pub(super) fetched_tools: Cell<Option<Mark>>,
+    /// Set until it has walked a catalog since. Another cache's clock cannot show one to be newer.
+    pub(super) is_behind: Cell<bool>,
 }
 
 impl Endpoint {
@@ -45,6 +47,7 @@ impl Endpoint {
             reconnected: Cell::default(),
             server: Cell::default(),
             fetched_tools: Cell::default(),
+            is_behind: Cell::default(),
         };
         endpoint.switch((!partition.is_empty()).then(|| endpoint.namespace.partition(partition)));
         endpoint
@@ -93,7 +96,9 @@ impl Endpoint {
     /// Whether a result that was requested at `sent` is a catalog, and older than the client's tools.
     pub(super) fn has_newer_tools(&self, method: Method, shape: Shape, sent: Mark) -> bool {
         (method, shape) == (Method::Tools, Shape::List)
-            && self.fetched_tools.get().is_some_and(|fetched| !sent.is_after(fetched))
+            && self.fetched_tools.get().is_some_and(|fetched| {
+                !sent.is_after(fetched) || (sent.sequence == 0 && self.is_behind.get())
+            })
     }
 
     /// When the server last gave a `serverInfo`, if that was not `known`.

@@ -134,7 +134,7 @@ pub enum Event<'a> {
     /// Answers [`super::Effect::Show`].
     Shown { call: CallId, text: &'a [u8] },
     /// A fetch rejected, and the sender's identity was read again. A JSON-RPC error has a `code`.
-    /// A failure of the sender's own, such as its timeout, is not `shareable`.
+    /// One that is not `shareable`, such as a closed connection, fails only the sender's endpoint.
     SendFailed { task: TaskId, code: Option<i32>, shareable: bool },
     /// A lock was taken, or the wait for it ended.
     Locked { task: TaskId },

@@ -184,13 +184,17 @@ impl Flight {
     }
 
     /// Whether something has happened since it was sent that a new caller must not miss.
-    pub fn is_outdated_for(&self, caller: &Request) -> bool {
-        self.sent.is_some_and(|sent| {
-            self.superseded
+    pub fn is_outdated(&self) -> bool {
+        self.sent.is_some()
+            && (self.superseded
                 || self.drifted.is_some()
-                || any_ended_since(&self.stamps, self.stamped)
-                || caller.endpoint.has_newer_tools(caller.method, caller.shape, sent)
-        })
+                || any_ended_since(&self.stamps, self.stamped))
+    }
+
+    /// Whether it is a catalog's, and `caller`'s client has fetched tools since it was sent.
+    pub fn is_outrun_by(&self, caller: &Request) -> bool {
+        let Request { endpoint, method, shape, .. } = caller;
+        self.sent.is_some_and(|sent| endpoint.has_newer_tools(*method, *shape, sent))
     }
 }
 

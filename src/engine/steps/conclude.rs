@@ -12,6 +12,8 @@ use crate::engine::state::generation::any_ended_since;
 use crate::engine::state::group::{Call, Candidate, Flight, Phase, PreviousWalk};
 use crate::engine::state::request::Request;
 use crate::rules::freshness::Freshness;
+use crate::rules::key::Shape;
+use crate::rules::protocol::Method;
 use crate::rules::reason::{Disposition, Failure, Reason};
 
 /// The most walks that one call goes through.
@@ -87,7 +89,13 @@ impl Engine {
                 return self.walk_again(turn, walk, taint.unwrap_or(Reason::Unverified));
             }
         }
-        self.adopt(&turn.flight.request, &mut entry, &later_pages);
+        let Flight { sender, request, .. } = &turn.flight;
+        if (request.method, request.shape) == (Method::Tools, Shape::List)
+            && !turn.flight.is_outrun_by(sender)
+        {
+            sender.endpoint.is_behind.set(false);
+        }
+        self.adopt(request, &mut entry, &later_pages);
         let (entry, uncacheable) = self.publish(&mut turn, entry, taint);
         let mut again = Vec::new();
         for mut call in turn.take_served() {

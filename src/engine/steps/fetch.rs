@@ -1,5 +1,7 @@
 //! Requests to the server, and their failures.
 
+use std::rc::Rc;
+
 use super::join::Turn;
 use crate::engine::state::group::Phase;
 use crate::engine::{Effect, Engine, Mode, TaskId};
@@ -112,8 +114,7 @@ impl Engine {
         let mut again = Vec::new();
         for mut call in failed {
             call.previous = None;
-            if !shareable && call.id != flight.leader {
-                call.alone = true;
+            if !shareable && !Rc::ptr_eq(&call.request.endpoint, &flight.sender.endpoint) {
                 again.push(call);
             } else if restarts
                 && self.may_walk_again(&mut call, flight.drifted.as_ref(), Reason::CursorRejected)

@@ -39,13 +39,16 @@ impl Engine {
             key = Key::from(&call.id.to_le_bytes()[..]);
         }
         let mut group = self.take_group(&key);
-        for flight in
-            group.flights.iter_mut().filter(|flight| flight.is_outdated_for(&call.request))
-        {
-            flight.admits.1 = flight.admits.1.min(call.entered);
+        let mut has_flight = false;
+        for flight in &mut group.flights {
+            let is_outrun = flight.is_outrun_by(&call.request);
+            if is_outrun || flight.is_outdated() {
+                flight.admits.1 = flight.admits.1.min(call.entered);
+            }
+            has_flight |= (may_queue && !is_outrun) || flight.serves(&call);
         }
         let can_wait = !call.is_exclusive()
-            && group.flights.iter().any(|flight| may_queue || flight.serves(&call))
+            && has_flight
             && self.real - group.progressed < self.options.takeover;
         let id = call.id;
         self.group_of_call.insert(id, key.clone());

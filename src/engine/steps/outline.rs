@@ -34,7 +34,7 @@ impl Engine {
             || request.shares()
             || flight.baseline.is_some()
             || flight.previous.is_some()
-            || flight.is_outdated_for(&flight.request)
+            || flight.is_outdated()
             || flight.sender.has_drifted()
             || group.calls.iter().any(|call| call.goal != Goal::Items);
         let is_whole = flight.walk.is_some() && flight.pages.is_empty();

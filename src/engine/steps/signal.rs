@@ -19,7 +19,10 @@ impl Engine {
                 endpoint.listener.set(endpoint.listener.get().after(state, now))
             }
             (Evidence::Connected, _) => endpoint.connect(now),
-            (Evidence::FetchedTools, _) => endpoint.fetched_tools.set(Some(now)),
+            (Evidence::FetchedTools, _) => {
+                endpoint.fetched_tools.set(Some(now));
+                endpoint.is_behind.set(true);
+            }
             (_, None) => {}
             (Evidence::Notification { method, uri }, Some(identity)) => {
                 if let Some(change) = Change::notified(method, uri) {
