@@ -213,7 +213,8 @@ export class Driver implements EffectContext {
     const changed = this.#changed;
     this.#changed = new Set();
     this.observers.tell(changed);
-    this.#freeIfClosed();
+    // Not at once, as whoever took this step may be about to use its handle again.
+    if (this.#isClosed) queueMicrotask(() => this.#freeIfClosed());
   }
 
   #freeIfClosed(): void {

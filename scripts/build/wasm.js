@@ -81,6 +81,8 @@ async function optimise() {
   const path = join(root, WASM_FILE);
   writeFileSync(path, await dropUnusedCode(readFileSync(path)));
   const passes = [
+    // Rebuilding the control flow first gives the rounds more to find.
+    ...["--flatten", "--rereloop"],
     // A second round still finds a little.
     ...["-O3", "-O3"],
     // Inlining the smallest functions, and no others, costs 2 KB and takes a tenth off a hit.

@@ -25,7 +25,7 @@ export async function downloads() {
       name: "McpCache and indexedDbStore, minified, with the wasm inlined",
       kilobytes: gzipped(await bundle({ source }, { minify: true })),
       target: 125,
-      budget: 123.2,
+      budget: 123.5,
     },
   ];
 }

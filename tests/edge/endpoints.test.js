@@ -19,10 +19,15 @@ test("endpoints do not leak in a Worker that never runs a finaliser", async (t) 
   };
   for (const [host, warmUp] of Object.entries(WARM_UPS)) {
     await t.test(host, async () => {
-      const before = await serve(host, warmUp);
-      const { bytes, finalises } = await serve(host, USERS);
-      assert.equal(finalises, false);
-      assert.ok(bytes - before.bytes < 100 * USERS, `grew from ${before.bytes} to ${bytes} bytes`);
+      const sizes = [];
+      for (const users of [warmUp, USERS, USERS]) {
+        const { bytes, finalises } = await serve(host, users);
+        assert.equal(finalises, false);
+        sizes.push(bytes);
+      }
+      // Memory grows in large steps, and a table may take its last one late. A leak takes more.
+      const growth = Math.min(sizes[1] - sizes[0], sizes[2] - sizes[1]);
+      assert.ok(growth < 100 * USERS, `its sizes were ${sizes} bytes`);
     });
   }
 });

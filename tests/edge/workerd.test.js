@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { after, before, beforeEach, describe, test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
@@ -242,6 +244,27 @@ test("large bodies arrive whole, as hits and when there is no room to buffer the
     assert.match(statusOf(response), status);
     assert.ok((await resultOf(response)).text === text);
   }
+});
+
+test("an upload that passes maxBodyBytes on its way to the server gets 413", async (t) => {
+  const upstream = createServer((request, response) =>
+    request.resume().on("end", () => response.writeHead(400).end()),
+  );
+  await once(upstream.listen(0, "127.0.0.1"), "listening");
+  const GATEWAY = { maxBufferedBytes: 100_000, maxBodyBytes: 500_000 };
+  const own = await startWorkerd({
+    entry: new URL("gateway.worker.js", import.meta.url),
+    bindings: { UPSTREAM: `http://127.0.0.1:${upstream.address().port}/`, CACHE: {}, GATEWAY },
+  });
+  t.after(async () => {
+    await own.dispose();
+    upstream.closeAllConnections();
+    upstream.close();
+  });
+  const body = ReadableStream.from(Array.from({ length: 26 }, () => new Uint8Array(20_000)));
+  const init = post("tools/call", {}, { headers: { authorization: "kim" } });
+  const response = await fetch(new URL("mcp", await own.ready), { ...init, body, duplex: "half" });
+  assert.equal(response.status, 413);
 });
 
 test("a compressed reply arrives readable, whether cached, relayed or an error", async () => {

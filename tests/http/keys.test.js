@@ -1,11 +1,37 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { ADAPTERS, CAPABILITIES, post, reply, setUp, statusOf, TOOLS, VERSION } from "./setup.js";
+import { cachedFetch, createGateway } from "mcp-cache/fetch";
+import {
+  ADAPTERS,
+  CAPABILITIES,
+  post,
+  reply,
+  setUp,
+  statusOf,
+  TOOLS,
+  UPSTREAM,
+  VERSION,
+} from "./setup.js";
 
 const base64 = (text) => `=?base64?${Buffer.from(text).toString("base64")}?=`;
 
 for (const adapter of Object.keys(ADAPTERS)) {
   describe(`${adapter}: what is in the key`, () => {
+    test("a credential that the options inherit", async () => {
+      const { cache, server } = await setUp(adapter);
+      let token = "ann";
+      const own = { cache, fetch: server.fetch };
+      const inheriting = (options) =>
+        Object.assign(Object.create({ credential: () => token }), own, options);
+      const send =
+        adapter === "gateway"
+          ? createGateway(inheriting({ upstream: UPSTREAM, authorize: () => ({ partition: "p" }) }))
+          : cachedFetch(inheriting({ url: UPSTREAM, partition: "p" }));
+      for (token of ["ann", "ann", "bob"])
+        await (await send(new Request(UPSTREAM, post("tools/list")))).text();
+      assert.equal(server.seen.length, 2);
+    });
+
     test("the credential, and every header that is not neutral", async () => {
       const { hits } = await setUp(adapter);
       await hits("tools/list");

@@ -239,5 +239,31 @@ for (const adapter of Object.keys(ADAPTERS)) {
       await (await startStream(site, { method: "GET" })).response;
       assert.equal(await state(), "healthy");
     });
+
+    test("a sender who aborts without reading ends the server's stream", async () => {
+      const site = await setUp(adapter);
+      const sender = new AbortController();
+      const init = post("resources/read", { uri: "a:b" }, { signal: sender.signal });
+      const { stream, response } = await startStream(site, init);
+      stream.write({ jsonrpc: "2.0", id: 1, method: "roots/list" });
+      assert.match(statusOf(await response), /unshareable/);
+      sender.abort();
+      await until(() => site.server.seen[0].signal.aborted);
+    });
+
+    test("a joiner is let go once a reply that its sender is reading passes the limit", async () => {
+      const site = await setUp(adapter, {}, { limits: { bytes: 1000 }, takeoverMs: 600_000 });
+      const { stream, response } = await startStream(site, post("tools/list"));
+      stream.write(PROGRESS);
+      const next = chunksOf(await response);
+      await next();
+      const joined = site.send(post("tools/list"));
+      const reading = next();
+      await new Promise(setImmediate);
+      stream.write(`data: ${"x".repeat(10_000)}`);
+      await reading;
+      assert.deepEqual((await resultOf(joined)).tools, []);
+      await next.cancel();
+    });
   });
 }

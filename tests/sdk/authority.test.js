@@ -2,9 +2,10 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { SSEClientTransport } from "@modelcontextprotocol/client";
 import { SSEServerTransport } from "@modelcontextprotocol/sdk/server/sse.js";
+import { CachedClient } from "mcp-cache/sdk";
 import { serve } from "../support/browser.js";
 import { tool } from "../support/mcp-server.js";
-import { http, names, setUp, wrap } from "./setup.js";
+import { http, INFO, names, setUp, wrap } from "./setup.js";
 
 /** Lists one tool, named after a header of the request. */
 function echoHeader(server, name) {
@@ -271,3 +272,19 @@ for (const member of ["_authProvider", "_requestInit", "_fetch"]) {
     assert.equal(server.count("tools/list"), 2);
   });
 }
+
+test("a credential that the options inherit keeps users apart", async (t) => {
+  const { server, cache } = await setUp(t);
+  let token = "alice";
+  const options = Object.create({ credential: () => token });
+  const client = new CachedClient(
+    INFO,
+    Object.assign(options, { cache, namespace: "s", partition: "p" }),
+  );
+  t.after(() => client.close());
+  await client.connect(http(server));
+  await client.listTools();
+  token = "bob";
+  await client.listTools();
+  assert.equal(server.count("tools/list"), 2);
+});

@@ -203,3 +203,14 @@ test("a closed client's endpoint still serves, and the client can connect again"
   await server.changed("tools");
   await until(() => client.endpoint.state() === "invalidated");
 });
+
+for (const era of ["modern", "legacy"]) {
+  test(`a client of a ${era} server can be closed after its cache`, async (t) => {
+    const { cache, connect } = await setUp(t, { era });
+    const client = await connect();
+    await client.listTools();
+    await cache.close();
+    await client.close();
+    assert.equal(client.transport, undefined);
+  });
+}

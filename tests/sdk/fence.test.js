@@ -196,3 +196,15 @@ test("after a wrapped transport's stream has broken, a call lists first", async 
   inner.onerror(new Error("SSE stream disconnected"));
   await assert.rejects(client.callTool(ECHO), CHANGED);
 });
+
+test("a tool from another client's page, newer than the catalog, is refused only once", async (t) => {
+  const { server, connect } = await setUp(t, { tools: [tool("a"), tool("b")], pageSize: 1 });
+  const [client, other] = [await connect({ fence: true }), await connect()];
+  await client.listTools();
+  server.tools = [tool("a"), tool("b", { description: "new" })];
+  await other.listTools({ cursor: "1" });
+  await client.listTools({ cursor: "1" });
+  await assert.rejects(client.callTool({ name: "b" }), { code: "catalog-changed" });
+  await Promise.all([client.callTool({ name: "b" }), client.callTool({ name: "b" })]);
+  assert.equal(server.count("tools/call"), 2);
+});

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { tool } from "../support/mcp-server.js";
 import { http, names, setUp } from "./setup.js";
 
 /** Gives each user a discovery result of their own. Only bob is offered prompts. */
@@ -57,4 +58,19 @@ test("a fenced call that a rotation overtakes is not sent as the next user", asy
   await client.endpoint.rotate("bob");
   await refused;
   assert.equal(server.count("tools/call"), 0);
+});
+
+test("a subscriber who lists during a rotation gets the next user's tools", async (t) => {
+  const { server, connect, clock } = await setUp(t, { tools: [tool("alice")] });
+  const client = await connect({ droppedTtlMs: 1000, maxStaleMs: 60_000 });
+  await client.listTools();
+  clock.now += 5000;
+  server.tools = [tool("bob")];
+  let listed;
+  const unsubscribe = client.endpoint.subscribe(() => {
+    unsubscribe();
+    listed = client.endpoint.catalog();
+  });
+  await client.endpoint.rotate("bob");
+  assert.deepEqual(names((await listed).tools), ["bob"]);
 });

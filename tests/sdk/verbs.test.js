@@ -265,3 +265,34 @@ test("with enforceStrictCapabilities, a list that the server does not offer is r
   await assert.rejects(client.listPrompts(), { code: SdkErrorCode.CapabilityNotSupported });
   assert.equal(server.count("prompts/list"), 0);
 });
+
+test("those who joined a caller that could not go on still share one request", async (t) => {
+  const leaders = {
+    "a first tool call, which lists nothing": (client) => client.callTool({ name: "echo" }),
+    "a client that is not connected": (_, other) => other.endpoint.catalog().catch(() => {}),
+  };
+  for (const [name, lead] of Object.entries(leaders)) {
+    const { server, connect, create } = await setUp(t);
+    const client = await connect();
+    const leading = lead(client, create());
+    const lists = await Promise.all(Array.from({ length: 20 }, () => client.listTools()));
+    await leading;
+    assert.deepEqual([names(lists[19].tools), server.count("tools/list")], [["echo"], 1], name);
+  }
+});
+
+test("a joiner that would wait no longer fails with the sender's timeout or close", async (t) => {
+  for (const code of [SdkErrorCode.RequestTimeout, SdkErrorCode.ConnectionClosed]) {
+    const { server, connect } = await setUp(t);
+    const held = gate(server, "tools/list");
+    const client = await connect();
+    const options = code === SdkErrorCode.RequestTimeout ? { timeout: 300 } : {};
+    const sender = assert.rejects(client.listTools(undefined, options), { code });
+    await held.reached;
+    const joiner = assert.rejects(client.listTools(undefined, options), { code });
+    if (!options.timeout) await client.close();
+    await Promise.all([sender, joiner]);
+    held.release();
+    assert.equal(server.count("tools/list"), 1);
+  }
+});

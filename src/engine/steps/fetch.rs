@@ -114,10 +114,11 @@ impl Engine {
         let mut again = Vec::new();
         for mut call in failed {
             call.previous = None;
-            if !shareable && !Rc::ptr_eq(&call.request.endpoint, &flight.sender.endpoint) {
-                again.push(call);
-            } else if restarts
-                && self.may_walk_again(&mut call, flight.drifted.as_ref(), Reason::CursorRejected)
+            let is_spared =
+                !shareable && !Rc::ptr_eq(&call.request.endpoint, &flight.sender.endpoint);
+            let drifted = flight.drifted.as_ref();
+            if is_spared
+                || (restarts && self.may_walk_again(&mut call, drifted, Reason::CursorRejected))
             {
                 again.push(call);
             } else {
