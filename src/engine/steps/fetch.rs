@@ -53,12 +53,15 @@ impl Engine {
         }
     }
 
-    /// Makes the flight one of the new credential's, unless an earlier page was the old one's.
+    /// Makes the flight one of the new credential's, unless an earlier page was the old one's or
+    /// another endpoint began it.
     pub(in crate::engine) fn resent(&mut self, task: TaskId) {
         let Some(Turn { key, mut group, mut flight }) = self.resume(task) else { return };
         flight.note_drift();
         if let Some(request) = flight.drifted.clone()
             && flight.pages.is_empty()
+            // Its stamps are those that its first leader's settings need.
+            && Rc::ptr_eq(&request.endpoint, &flight.request.endpoint)
             && request.identity.obstacle.is_none()
             && public_key(&request.key) == public_key(&flight.request.key)
         {

@@ -44,7 +44,10 @@ impl World {
     /// A call's port, and what reading its credential and context gives now.
     pub fn asker(&self, id: usize) -> (usize, Who) {
         let Lookup { port, identities, .. } = self.lookup(id);
-        (*port, identities[identities.len() - 1])
+        let (last, source) = (identities[identities.len() - 1], &self.ports[*port]);
+        // A call that has ended may still be a request's sender, and reads the port as any other does.
+        let follows = !source.per_call && source.who.owner() == last.owner();
+        (*port, if follows { source.who } else { last })
     }
 
     /// Reads a call's identity again, which may take a while, tells the engine, and goes on.
