@@ -86,7 +86,8 @@ impl Engine {
         let is_shown = request.is_catalog() && entry.lifetime.scope != Scope::NoStore;
         match obstacle {
             None => {}
-            Some(Reason::Outdated) if is_shown && !is_superseded => {
+            // A resent request's first token is too young to tell an erasure from an invalidation.
+            Some(Reason::Outdated) if is_shown && !is_superseded && !turn.flight.resent => {
                 entry.invalidated.set(true);
                 return (self.remember(request, Side::Private, entry), obstacle);
             }

@@ -4,6 +4,7 @@ use crate::engine::state::entry::Entry;
 use crate::engine::state::group::Call;
 use crate::engine::{Effect, Engine, Goal, Mode};
 use crate::rules::cool_off::Outcome;
+use crate::rules::placement::Side;
 use crate::rules::reason::Disposition;
 use crate::rules::time::Millis;
 
@@ -29,7 +30,12 @@ impl Engine {
         {
             return self.emit(Effect::Revalidated { call: call.id, changed: false });
         }
-        call.known = self.held_for(&call.request).and_then(|entry| entry.content());
+        let known = match call.goal {
+            Goal::Revalidate { announced: true } => self.held_for(&call.request),
+            // A stale hit is private, and the public entry may be another.
+            _ => self.memory.get(call.request.place(Side::Private)),
+        };
+        call.known = known.and_then(|entry| entry.content());
         self.admit(call, true);
     }
 

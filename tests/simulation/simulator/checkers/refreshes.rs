@@ -41,8 +41,10 @@ fn follows_stale_hit(history: &History, id: usize) -> Verdict {
         }
         (Some((Refreshed::Answered { changed }, _)), Some(found)) if found.digest.is_some() => {
             let differs = !same_items(&found.items, &history.bodies[hit.body].items);
-            // A cache that has had to evict the stale list takes any other for a change.
-            let has_lost_it = changed && !history.has_room(call.tab);
+            // A cache that has evicted the stale list, or never hashed it, takes any other for a change.
+            let digest = history.bodies[hit.body].digest.as_ref();
+            let is_hashed = digest.is_some_and(|(_, at)| *at < call.began.tick);
+            let has_lost_it = changed && !(is_hashed && history.has_room(call.tab));
             ensure!(changed == differs || has_lost_it, "refresh {id} reports a change: {changed}");
         }
         _ => {}
