@@ -59,9 +59,9 @@ impl Engine {
         let Some(Turn { key, mut group, mut flight }) = self.resume(task) else { return };
         flight.note_drift();
         if let Some(request) = flight.drifted.clone()
-            && flight.pages.is_empty()
             // Its stamps are those that its first leader's settings need.
             && Rc::ptr_eq(&request.endpoint, &flight.request.endpoint)
+            && flight.pages.is_empty()
             && request.identity.obstacle.is_none()
             && public_key(&request.key) == public_key(&flight.request.key)
         {
