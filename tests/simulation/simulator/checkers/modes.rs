@@ -54,6 +54,9 @@ fn replaced(case: &Case, earlier: &Serving) -> bool {
         && new.writer == case.lookup.port
         && old.ordered < new.ordered
         && old.sent.tick < new.sent.tick
+        // The engine goes by when each first left, and dates a record by the wall clock.
+        && !(old.resent_after.is_some() && new.resent_after.is_some())
+        && !(case.body.restored && history.clock_set_back)
         && (history.has_room(new.tab) || !may_be_apart(history, old, new))
 }
 
