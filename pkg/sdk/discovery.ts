@@ -3,7 +3,7 @@ import type { Lookup } from "../driver/lookup.js";
 import { atMost, Deferred } from "../driver/promises.js";
 import type { Session } from "../session/session.js";
 import type { Send } from "../types.js";
-import { isOwnFailure, notConnected, rpcCode, statusOf } from "./errors.js";
+import { isOwnFailure, rpcCode, statusOf, UNCACHED } from "./errors.js";
 import type { Identity } from "./identity.js";
 
 export type Handshake = (options: sdk.ConnectOptions | undefined) => Promise<void>;
@@ -13,6 +13,7 @@ export type Handshake = (options: sdk.ConnectOptions | undefined) => Promise<voi
  * and so lives as long as the host lets that server's other results.
  */
 type Verdict = sdk.DiscoverResult | { legacyRevision: string };
+type Recalled = { prior: sdk.PriorDiscovery; revision?: string };
 
 /** Keeps what a handshake learned as the server's discovery result, under the cache's own rules. */
 export class Discovery {
@@ -43,7 +44,7 @@ export class Discovery {
       );
     };
     const timeout = options?.timeout ?? sdk.DEFAULT_REQUEST_TIMEOUT_MSEC;
-    const verdict = await atMost(this.#recall(learn, options?.signal), timeout);
+    const verdict = await atMost(this.#recall(options?.signal, learn), timeout);
     if (verdict) this.identity.revision = verdict.revision;
     consulted.resolve();
     if (own || !verdict) return shakeHands();
@@ -59,7 +60,7 @@ export class Discovery {
   /** Takes the revision from a cached verdict, for lookups before any `connect`. */
   async recallRevision(signal: AbortSignal | undefined): Promise<void> {
     if (this.identity.revision !== undefined) return;
-    const verdict = await this.#recall(notConnected, signal);
+    const verdict = await this.#recall(signal);
     this.identity.revision ??= verdict?.revision;
   }
 
@@ -86,17 +87,19 @@ export class Discovery {
     await this.session.driver.written();
   }
 
-  /** The cached verdict, or else the one that `send` gives. A failure is no verdict. */
-  async #recall(send: Send, signal: AbortSignal | undefined) {
+  /** The cached verdict, or else the one that `learn` gives. A failure is no verdict. */
+  async #recall(signal: AbortSignal | undefined, learn?: Send): Promise<Recalled | undefined> {
+    const send = learn ?? (() => Promise.reject(UNCACHED));
     const lookup: Lookup = { ...this.identity.discovery(), send, signal, isOwnFailure };
     try {
       const verdict = (await this.session.lookup(lookup)).copy() as Verdict;
       // A modern result may have any other field, but it always has this one.
       return "supportedVersions" in verdict
-        ? ({ prior: { kind: "modern", discover: verdict }, revision: undefined } as const)
-        : ({ prior: { kind: "legacy" }, revision: verdict.legacyRevision } as const);
-    } catch {
-      return undefined;
+        ? { prior: { kind: "modern", discover: verdict } }
+        : { prior: { kind: "legacy" }, revision: verdict.legacyRevision };
+    } catch (error) {
+      // It may have joined a lookup that only wanted to know what is cached.
+      return learn && error === UNCACHED ? this.#recall(signal, learn) : undefined;
     }
   }
 }

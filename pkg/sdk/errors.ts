@@ -45,7 +45,6 @@ export function outwaits(error: unknown, options: sdk.RequestOptions): boolean {
   return isSdkError(error, "RequestTimeout") && !!data && limit(data) < limit(options);
 }
 
-/** The `send` of a lookup that only the cache may answer. */
 export async function notConnected(): Promise<never> {
   const message = "Not connected, and the cache has no fresh result. Call connect() first.";
   throw new sdk.SdkError(sdk.SdkErrorCode.NotConnected, message);

@@ -214,3 +214,22 @@ for (const era of ["modern", "legacy"]) {
     assert.equal(client.transport, undefined);
   });
 }
+
+test("a connect that joins a peek's look at discovery still caches its answer", async (t) => {
+  const store = memoryStore();
+  const { server, create, connect } = await setUp(t, {}, { store, storeTimeoutMs: 60_000 });
+  const client = create();
+  const get = store.get.bind(store);
+  let reads = 0;
+  let connecting;
+  store.get = (keys) => {
+    // The first read is for the catalog, and the second for discovery.
+    if (++reads === 2) connecting = client.connect(http(server));
+    return get(keys);
+  };
+  await client.endpoint.peek();
+  await connecting;
+  await connect();
+  assert.ok(connecting);
+  assert.equal(server.count("server/discover"), 1);
+});
