@@ -35,7 +35,10 @@ export class UpstreamFetch {
     unwanted: AbortSignal,
     private readonly streaming: (() => void) | undefined,
   ) {
-    unwanted.addEventListener("abort", () => this.#isHandedOver || this.abort(unwanted.reason));
+    const abort = () => this.#isHandedOver || this.abort(unwanted.reason);
+    unwanted.addEventListener("abort", abort);
+    // On workerd, a listener would keep the whole reply until the next full garbage collection.
+    Promise.allSettled([this.outcome]).then(() => unwanted.removeEventListener("abort", abort));
     proxied.session.cancellation(proxied.headers, rpc.id, this.outcome).then(() => this.#cancel());
     this.#travel().catch((error: unknown) => this.#fail(error));
   }
