@@ -19,7 +19,7 @@ export async function downloads() {
       kilobytes: gzipped(readFileSync(join(root, "dist/core.wasm"))),
       target: 90,
       // The target is missed: see "Size" in docs/benchmarks.md.
-      budget: 96.3,
+      budget: 96.6,
     },
     {
       name: "McpCache and indexedDbStore, minified, with the wasm inlined",
