@@ -33,7 +33,7 @@ export class IdentityReader {
   listener: ListenerState | undefined;
   /** As JSON text, until it is signed out. */
   partition: string | undefined;
-  /** Whether the client has ever fetched tools past the catalog. The same goes for this. */
+  /** Whether the client has fetched tools past the catalog, which a new handle must be told too. */
   hasFetchedTools = false;
   /** Goes up with each change of partition. */
   rotations = 0;

@@ -8,7 +8,7 @@ export function isThenable<T>(value: Pending<T>): value is PromiseLike<T> {
 }
 
 /** Goes on with a value, in the same tick if it is no promise. */
-export function then<T, U>(value: Pending<T>, next: (value: T) => Pending<U>): Pending<U> {
+export function andThen<T, U>(value: Pending<T>, next: (value: T) => Pending<U>): Pending<U> {
   return isThenable(value) ? value.then(next) : next(value);
 }
 

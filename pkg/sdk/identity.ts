@@ -1,6 +1,6 @@
 import type * as sdk from "@modelcontextprotocol/client";
 import type { Lookup, Route, RouteCredential } from "../driver/lookup.js";
-import { type Pending, then } from "../driver/promises.js";
+import { andThen, type Pending } from "../driver/promises.js";
 import { type ClientHeaders, type ClientKeys, clientHeaders } from "../session/client-keys.js";
 import { MODERN_REVISION } from "../session/headers.js";
 import type { Session } from "../session/session.js";
@@ -56,7 +56,7 @@ export class Identity {
 
   #credential(headers: ClientHeaders, asksProvider: boolean): Pending<RouteCredential> {
     const { transport, keys } = this;
-    return then(asksProvider && transport && tokenOf(transport), (token) =>
+    return andThen(asksProvider && transport && tokenOf(transport), (token) =>
       keys.credential(token ? { ...headers, token } : headers, !transport || isReadable(transport)),
     );
   }

@@ -2,7 +2,7 @@
  * Entries are keyed on two texts, the credential and the context. Stored rows are found by them, so
  * their forms in `request-keys.ts` and `client-keys.ts` may never change.
  */
-import { type Pending, then } from "../driver/promises.js";
+import { andThen, type Pending } from "../driver/promises.js";
 import { requireCredential } from "../options.js";
 import type { Credential } from "../types.js";
 import type { SessionOptions } from "./session.js";
@@ -14,7 +14,7 @@ export function withHostCredential<T>(
   options: KeyOptions,
   join: (given: Credential) => T,
 ): Pending<T> {
-  return then(options.credential?.(), (given) => {
+  return andThen(options.credential?.(), (given) => {
     requireCredential(given);
     return join(given);
   });

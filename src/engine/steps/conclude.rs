@@ -12,8 +12,6 @@ use crate::engine::state::generation::any_ended_since;
 use crate::engine::state::group::{Call, Candidate, Flight, Phase, PreviousWalk};
 use crate::engine::state::request::Request;
 use crate::rules::freshness::Freshness;
-use crate::rules::key::Shape;
-use crate::rules::protocol::Method;
 use crate::rules::reason::{Disposition, Failure, Reason};
 
 /// The most walks that one call goes through.
@@ -90,9 +88,7 @@ impl Engine {
             }
         }
         let Flight { sender, request, .. } = &turn.flight;
-        if (request.method, request.shape) == (Method::Tools, Shape::List)
-            && !turn.flight.is_outrun_by(sender)
-        {
+        if request.is_catalog() && !turn.flight.is_outrun_by(sender) {
             sender.endpoint.is_behind.set(false);
         }
         self.adopt(request, &mut entry, &later_pages);

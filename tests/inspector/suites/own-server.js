@@ -41,6 +41,8 @@ export function ownServer(site) {
     assert.ok(!kept.text.includes(TOKEN));
     assert.deepEqual(kept.databases, ["mcp-cache-inspector"]);
     await ui.click("Cancel");
+    // A dialog tells of its closing later, which would close the next one too.
+    await until(async () => (await ui.texts("dialog")).length === 0);
 
     await t.test("keeps the token and the focus when the settings are saved", async () => {
       await ui.connect("Settings", { minTtlMs: "1" });
