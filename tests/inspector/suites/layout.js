@@ -10,7 +10,9 @@ export function layout(site) {
     await page.waitForSelector("dialog #url:focus");
     for (const key of ["Escape", "Tab", "Tab", "Tab", "Enter"]) await page.keyboard.press(key);
     await ui.shows("#notice", /came from the cache/);
-    await page.type("#tools input", "sla");
+    // In one piece, as "sl" finds the same tool and its list is then replaced.
+    await page.focus("#tools input");
+    await page.keyboard.sendCharacter("sla");
     await ui.shows("#tools summary code", /^getSLAReport$/);
     for (const key of ["Tab", "Enter"]) await page.keyboard.press(key);
     await ui.shows("#tools pre", /"inputSchema"/);
