@@ -11,6 +11,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { Deadline } from "../../driver/deadline.js";
 import { abortable } from "../../driver/promises.js";
+import { isSdkError } from "../../sdk/errors.js";
 import { RequestFailure } from "../../wasm/generated/core.js";
 import type { CommandAddress, UrlAddress } from "../address.js";
 import { Connection, type ConnectionOwner } from "./connection.js";
@@ -75,7 +76,7 @@ async function eitherRevision(
   try {
     return await handshake(makeTransport, STDIO_PROBE_MS, options);
   } catch (error) {
-    const isTimeout = error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
+    const isTimeout = isSdkError(error, "RequestTimeout");
     if (isTimeout || failureOf(error) === RequestFailure.Unauthorized) throw error;
     // It is modern and refused `initialize` after a slow start, or it is older and the probe killed it.
     return handshake(makeTransport, error instanceof ProtocolError ? PROBE_MS : NO_PROBE, options);

@@ -9,7 +9,7 @@ import {
   type Tool,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { abortable, atMost } from "../../driver/promises.js";
+import { abortable, atMost, Deferred } from "../../driver/promises.js";
 import type { Tree } from "../../driver/tree.js";
 import { Attachment } from "../../sdk/attachment.js";
 import { OutputSchemas } from "../../sdk/output-schemas.js";
@@ -59,10 +59,7 @@ export class Connection {
   readonly #attachment: Attachment;
   readonly #outputSchemas = new OutputSchemas();
   #idleMs: number;
-  #onClosed!: () => void;
-  readonly #closed = new Promise<void>((resolve) => {
-    this.#onClosed = resolve;
-  });
+  readonly #closed = new Deferred();
   #inFlight = 0;
   #isRetired = false;
   #idleTimer: ReturnType<typeof setTimeout> | undefined;
@@ -116,7 +113,7 @@ export class Connection {
   /** Resolves once a list can be evidence for later calls too: the stream is open, or is late. */
   async listening(signal: AbortSignal | undefined): Promise<void> {
     const { settled } = this.#attachment;
-    if (settled) await abortable(Promise.race([settled, this.#closed]), signal);
+    if (settled) await abortable(Promise.race([settled, this.#closed.promise]), signal);
   }
 
   /** Keeps the connection from closing while `work` runs, and retires it if that finds it lost. */
@@ -170,7 +167,7 @@ export class Connection {
     // Even this timer outlasts the gaps within one piece of work, such as between two pages.
     this.#idleMs = 0;
     await this.track(async () => {});
-    await this.#closed;
+    await this.#closed.promise;
   }
 
   /** Fails the requests in flight. `endSession` tells an HTTP server first. It never rejects. */
@@ -204,6 +201,6 @@ export class Connection {
     // In the middle of a handshake, the client does not hold the transport yet.
     await (this.client.transport ? this.client : transport).close().catch(() => {});
     this.hasEnded = true;
-    this.#onClosed();
+    this.#closed.resolve();
   }
 }

@@ -1,11 +1,6 @@
 /** Reads the SDK's errors, for the rules in `src/hub/connection.rs`. */
-import {
-  InsufficientScopeError,
-  METHOD_NOT_FOUND,
-  SdkError,
-  SdkErrorCode,
-} from "@modelcontextprotocol/client";
-import { rpcCode, statusOf } from "../../sdk/errors.js";
+import { InsufficientScopeError, METHOD_NOT_FOUND } from "@modelcontextprotocol/client";
+import { isSdkError, rpcCode, statusOf } from "../../sdk/errors.js";
 import { RequestFailure } from "../../wasm/generated/core.js";
 import { isCutReply } from "./cut-replies.js";
 
@@ -16,10 +11,9 @@ export function failureOf(error: unknown): RequestFailure {
   if (rpcCode(error) === METHOD_NOT_FOUND) return RequestFailure.Other;
   if (status === 404) return RequestFailure.NotFound;
   if (status === 400) return RequestFailure.BadRequest;
-  const code = error instanceof SdkError ? error.code : undefined;
-  if (code === SdkErrorCode.NotConnected || wasRefusedBySocket(error)) return RequestFailure.Unsent;
+  if (isSdkError(error, "NotConnected") || wasRefusedBySocket(error)) return RequestFailure.Unsent;
   // `fetch` reports every network fault as a `TypeError`.
-  const isBroken = code === SdkErrorCode.ConnectionClosed || error instanceof TypeError;
+  const isBroken = isSdkError(error, "ConnectionClosed") || error instanceof TypeError;
   return isBroken || isCutReply(error) ? RequestFailure.Disconnected : RequestFailure.Other;
 }
 
