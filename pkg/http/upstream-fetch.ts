@@ -65,7 +65,8 @@ export class UpstreamFetch {
     if (this.#isHandedOver) return;
     this.close();
     this.#controller.abort();
-    [this.#response, this.#body] = [new Response(null, { status: 202 }), undefined];
+    this.#response = new Response(null, { status: 202 });
+    this.#body = undefined;
   }
 
   async #travel(): Promise<void> {

@@ -52,7 +52,8 @@ export class Requests {
     readonly session: Session,
     readonly options: Options,
   ) {
-    const [{ onmessage }, send] = [transport, transport.send.bind(transport)];
+    const { onmessage } = transport;
+    const send = transport.send.bind(transport);
     transport.send = (message, options) => {
       if (this.stopped.signal.aborted || !("method" in message)) return send(message, options);
       if (message.method === "notifications/cancelled") this.#end(message.params?.requestId);
@@ -105,7 +106,9 @@ export class Requests {
   /** Takes the HTTP status of a request that was posted with this `body`. */
   posted(body: string, status: number, headers: Headers): void {
     const own = this.#own.size > 0 && this.#pending.get(JSON.parse(body).id)?.own;
-    if (own) Object.assign(own, { wasRefused: own.wasRefused || isAuthStatus(status), headers });
+    if (!own) return;
+    own.wasRefused ||= isAuthStatus(status);
+    own.headers = headers;
   }
 
   /** Takes a message before the SDK does, and may put another result into it. */
@@ -118,7 +121,8 @@ export class Requests {
     }
     const { request, own } = this.#end(message.id) ?? {};
     if (!request) return;
-    const [{ method }, { result }] = [request, message];
+    const { method } = request;
+    const { result } = message;
     const isModern = client.getProtocolEra() === "modern";
     if (!own) {
       session.replied(method, result);
